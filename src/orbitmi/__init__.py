@@ -1,0 +1,1 @@
+"""Fast, exact mutual information for large, messy tables."""
