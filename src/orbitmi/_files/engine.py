@@ -1,0 +1,38 @@
+"""The connection to DuckDB, which parses every file."""
+
+from __future__ import annotations
+
+import glob
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import duckdb
+
+
+def connect() -> duckdb.DuckDBPyConnection:
+    """Open a private in-memory database that downloads nothing and keeps rows in file order."""
+    import duckdb
+
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "preserve_insertion_order": True,
+            # More threads would each hold their own buffers, and compete with the estimators'.
+            "threads": 1,
+            "temp_directory": "",
+        }
+    )
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def literal(path: Path) -> str:
+    """Return the pattern that matches only `path`: DuckDB takes every file name as a glob."""
+    return glob.escape(str(path))
+
+
+def first_line(error: Exception) -> str:
+    """Return DuckDB's reason without the query and the advice on its own options."""
+    return str(error).partition("\n")[0]
