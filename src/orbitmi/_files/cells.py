@@ -75,8 +75,8 @@ class TextColumn:
         if not units:
             return "labels"
         # Several suffixes make labels (1st, 2nd; seats 12A to 12F) unless they look like units.
-        measured = len(units) == 1 or (len(units) <= 3 and units.total() >= 20)
-        numeric = np.array([bool(n and (measured or not n.unit)) for n in numerals])
+        measured = len(units) == 1 or (len(units) <= 3 and units.total() >= 10)
+        numeric = np.array([bool(n and (measured or not n.worded)) for n in numerals])
         if not numeric.all() and "" not in units and units.total() < 10:
             return "labels"
         if not _dominates(numeric, weights):
@@ -102,15 +102,13 @@ class TextColumn:
         self._reject(np.isnat(dates), "dates", "cannot be read as one", remedy)
         return self._spread(dates, np.datetime64("NaT", "us"))
 
-    def labels(self, missing: Collection[str]) -> Values:
-        """Convert to a categorical, or to booleans if it holds only true and false."""
+    def labels(self, missing: Collection[str]) -> pd.Categorical:
+        """Convert to a categorical, with one spelling of true and false."""
         texts = self.texts
         levels = sorted(set(texts).difference(missing))
         if levels and all(level.lower() in ("true", "false") for level in levels):
             texts = [text if text in missing else text.capitalize() for text in texts]
             levels = sorted(set(texts).difference(missing))
-            if not any(text in missing for text in texts):
-                return np.array([text == "True" for text in texts])[self.codes]
         code_of = {level: code for code, level in enumerate(levels)}
         codes = np.array([code_of.get(text, -1) for text in texts], dtype=np.intp)
         categories: pd.Index[Any] = pd.Index(levels)

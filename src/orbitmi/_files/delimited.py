@@ -4,11 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from orbitmi._files.cells import (
     TextColumn,
@@ -43,11 +41,7 @@ class DelimitedFile:
         decimal = options.decimal or decimal_of(marks, layout.sep)
         missing = {"", *MARKERS, *spellings, *options.na_values}
         fields = read_fields(path, layout, options, numeric, decimal, missing)
-        if len(fields) == 1:
-            # Only here does DuckDB take an empty line for a row.
-            fields = [fields[0][pd.notna(np.ma.filled(fields[0], np.nan))]]
-        self.n_rows = len(fields[0])
-        if not self.n_rows:
+        if not len(fields[0]):
             raise ValueError("there are no rows of data")
 
         texts = {
@@ -67,14 +61,14 @@ class DelimitedFile:
         labels = self._label({i: texts[i] for i in texts if i not in measured}, spellings, options)
         self.remarks += codes_remarks(texts[i] for i in labels if i not in labelled)
 
-        columns = [
-            labels[i] if i in labels else _narrow(mask_sentinels(values, options))
-            for i, values in enumerate(fields)
-        ]
+        columns = _without_empty_rows(
+            [labels[i] if i in labels else mask_sentinels(v, options) for i, v in enumerate(fields)]
+        )
+        self.n_rows = len(columns[0])
         # A separator at the end of each line makes a column with neither name nor values.
         kept = [i for i, name in enumerate(layout.names) if name or not pd.isna(columns[i]).all()]
         self.names = [names[i] for i in kept]
-        self._columns = [columns[i] for i in kept]
+        self._columns = [_narrow(columns[i]) for i in kept]
         if options.skip_footer is None:
             _refuse_totals(self.names, self._columns)
 
@@ -83,7 +77,7 @@ class DelimitedFile:
 
     def _label(
         self, columns: dict[int, TextColumn], spellings: set[str], options: Options
-    ) -> dict[int, Values]:
+    ) -> dict[int, pd.Categorical]:
         """Convert the columns of labels, remarking on those that may not be what was meant."""
         labels, doubts, twins = {}, {}, {}
         for i, column in columns.items():
@@ -91,7 +85,7 @@ class DelimitedFile:
             labels[i] = column.labels(missing)
             if doubtful:
                 doubts[column.name] = min(doubtful)
-            if isinstance(labels[i], pd.Categorical) and (pair := _twins(column.texts, missing)):
+            if pair := _twins(labels[i]):
                 twins[column.name] = pair
         if doubts:
             words = sorted(set(doubts.values()))
@@ -133,20 +127,35 @@ def _survey(
     return plain[decimal] if decimal else integers, marks, spellings
 
 
-def _narrow(values: NDArray[Any]) -> NDArray[Any]:
-    """Return floats that are all whole numbers as integers."""
-    if values.dtype.kind == "f" and values[0].is_integer() and np.abs(values).max() < 2**53:
+def _without_empty_rows(columns: list[Values]) -> list[Values]:
+    """Leave out rows in which every value is missing, such as a rule of dashes."""
+    empty = np.ones(len(columns[0]), dtype=bool)
+    for column in columns:
+        empty &= np.asarray(pd.isna(column))
+        if not empty.any():
+            return columns
+    if empty.all():
+        raise ValueError("every value is missing")
+    return [column[~empty] for column in columns]
+
+
+def _narrow(values: Values) -> Values:
+    """Where nothing is missing, return whole numbers as integers and True and False as booleans."""
+    if isinstance(values, pd.Categorical):
+        if list(values.categories[:3]) == ["False", "True"] and values.codes.min() >= 0:
+            return values.codes == 1
+    elif values.dtype.kind == "f" and values[0].is_integer() and np.abs(values).max() < 2**53:
         integers = values.astype(np.int64)
         return integers if (integers == values).all() else values
     return values
 
 
-def _twins(labels: list[str], missing: set[str]) -> tuple[str, str] | None:
+def _twins(labels: pd.Categorical) -> tuple[str, str] | None:
     """Find two labels that were probably meant as one. Short ones, like Aa and aa, were not."""
     seen: dict[str, str] = {}
-    for label in labels[:1000]:
+    for label in map(str, labels.categories[:1000]):
         key = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
-        if len(key) > 3 and label not in missing and seen.setdefault(key, label) != label:
+        if len(key) > 3 and seen.setdefault(key, label) != label:
             return seen[key], label
     return None
 

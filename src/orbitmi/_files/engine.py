@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import glob
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +12,8 @@ if TYPE_CHECKING:
     import duckdb
 
 
-def connect() -> duckdb.DuckDBPyConnection:
+@contextmanager
+def connect() -> Iterator[duckdb.DuckDBPyConnection]:
     """Open a private in-memory database that downloads nothing and keeps rows in file order."""
     import duckdb
 
@@ -24,8 +27,16 @@ def connect() -> duckdb.DuckDBPyConnection:
             "temp_directory": "",
         }
     )
-    connection.execute("SET enable_progress_bar = false")
-    return connection
+    try:
+        connection.execute("SET enable_progress_bar = false")
+        yield connection
+    except RuntimeError as error:
+        # This is how DuckDB reports Ctrl-C.
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        connection.close()
 
 
 def literal(path: Path) -> str:

@@ -196,4 +196,6 @@ def _is_series(cells: list[str]) -> bool:
     steps = {after - before for before, after in itertools.pairwise(numbers)}
     if len(numbers) != sum(map(_is_value, cells)) or len(steps) != 1:
         return False
-    return steps == {1} if len(numbers) == 2 else steps.pop() > 0
+    if len(numbers) == 2:
+        return numbers == [0, 1] or 1800 < numbers[0] < numbers[1] < 2200
+    return steps.pop() > 0

@@ -45,6 +45,11 @@ class Numeral(NamedTuple):
         return self.digits.translate(_TO_PYTHON[decimal])
 
     @property
+    def worded(self) -> bool:
+        """Whether its unit has letters, so that it could also be a label such as 3rd."""
+        return any(map(str.isalpha, self.unit))
+
+    @property
     def ambiguous(self) -> bool:
         """Whether its value depends on which decimal mark the file uses."""
         return len(self.marks) == 2 and ("." in self.digits or "," in self.digits)
@@ -71,7 +76,7 @@ def parse_numeral(text: str) -> Numeral | None:
 def is_number(text: str) -> bool:
     """Whether `text` is a number with no word beside it."""
     numeral = parse_numeral(text)
-    return numeral is not None and not any(map(str.isalpha, numeral.unit))
+    return numeral is not None and not numeral.worded
 
 
 def proven_marks(numerals: Iterable[Numeral | None]) -> set[str]:

@@ -42,18 +42,23 @@ class Options:
 
     def label_positions(self, names: list[str]) -> set[int]:
         """Return the positions of the columns that `categorical` names."""
-        positions = set()
-        for column in self.categorical:
-            if isinstance(column, str) and column in names:
-                positions.add(names.index(column))
-            elif not isinstance(column, str) and -len(names) <= column < len(names):
-                positions.add(column % len(names))
-            else:
-                raise ValueError(
-                    f"categorical names {column!r}, which is not a column; "
-                    f"the columns are {listing(names, 20)}"
-                )
-        return positions
+        return set(locate("categorical", self.categorical, names))
+
+
+def locate(option: str, columns: Iterable[str | int], names: list[str]) -> list[int]:
+    """Return the positions of `columns`, which `option` gave by name or by position."""
+    positions = []
+    for column in columns:
+        if isinstance(column, str) and column in names:
+            positions.append(names.index(column))
+        elif not isinstance(column, str) and -len(names) <= column < len(names):
+            positions.append(column % len(names))
+        else:
+            raise ValueError(
+                f"{option} names {column!r}, which is not a column; "
+                f"the columns are {listing(names, 20)}"
+            )
+    return positions
 
 
 def check_options(keywords: ReadKeywords) -> Options:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
 from orbitmi._files.options import Options, ReadKeywords, check_options
+from orbitmi._files.paths import user_path
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -119,7 +120,7 @@ def open_file(path: str | os.PathLike[str], **options: Unpack[ReadKeywords]) -> 
     checked = check_options(options)
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be a file's path, not {type(path).__name__}")
-    file = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 - Path's raises on "~$a.csv"
+    file = user_path(path)
     if "://" in str(path) and not file.exists():
         raise ValueError(f"{path} is a URL; download the file and pass its path")
     if not file.exists():
