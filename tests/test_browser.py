@@ -1,0 +1,195 @@
+"""The page in headless Chromium, with the network off."""
+
+import itertools
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from orbitmi import datasets
+from orbitmi._orbits import orbits
+
+MARKUP = [
+    "<b>bold</b>",
+    '<a href="x">link</a>',
+    "$x^2$ and $y$",
+    "%{x} 5%",
+    "</script><!--",
+    "R&amp;D <br>",
+    "${title}",
+    "体重 🐧 größe",
+]
+
+BOXES = """() => {
+  const box = (node) => {
+    const { left, top, right, bottom } = node.getBoundingClientRect();
+    return [left, top, right, bottom];
+  };
+  const all = (selector) => [...document.getElementById("orbit").querySelectorAll(selector)];
+  const marks = (...names) => all(".scatterlayer .trace")
+    .filter((node) => names.includes(node.__data__[0].trace.name))
+    .flatMap((node) => [...node.querySelectorAll(".point")].map(box));
+  return {
+    labels: all(".annotation-text, .legendtext, .cbtitle text, .cbaxis text")
+      .map((node) => [node.textContent, box(node)]),
+    features: marks("features"),
+    others: marks("target", "ghosts", "flags"),
+    frame: box(all(".main-svg")[0]),
+  };
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        names = ("chromium", "chromium-browser", "google-chrome")
+        candidates = [*map(shutil.which, names), playwright.chromium.executable_path]
+        found = next((path for path in candidates if path and Path(path).exists()), None)
+        if found is None:
+            (pytest.fail if "CI" in os.environ else pytest.skip)("Chromium is not installed")
+        yield playwright.chromium.launch(executable_path=found)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Open a system's page, and fail the test if the page asks for anything or logs an error."""
+    context = browser.new_context(
+        offline=True, viewport={"width": 1320, "height": 900}, color_scheme="dark"
+    )
+    page = context.new_page()
+    path = tmp_path / "orbits.html"
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    # A request that the page's content policy blocks shows up here.
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+
+    def open_page(system, **options):
+        page.goto(system.to_html(path, **options).as_uri())
+        page.wait_for_selector("html[data-theme]")
+        return page
+
+    yield open_page
+    context.close()
+    assert set(requests) == {path.as_uri()}
+    assert errors == []
+
+
+def overlap(a, b):
+    return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
+
+
+def marker_centre(page, system, name):
+    i = system.to_df().query("drawn")["name"].tolist().index(name)
+    left, top, right, bottom = page.evaluate(BOXES)["features"][i]
+    return (left + right) / 2, (top + bottom) / 2
+
+
+def many_signals(**options):
+    rng = np.random.default_rng(0)
+    causes = rng.normal(size=(500, 4))
+    signals = {
+        f"{'WIDE_MEASUREMENT_' * (j % 3)}signal_{j}": causes[:, j % 4] + rng.normal(0, 0.3, 500)
+        for j in range(48)
+    }
+    noise = {f"noise_{j}": rng.normal(size=500) for j in range(151)}
+    target = causes[:, :3].sum(axis=1) + causes[:, 3] ** 2
+    return orbits(signals | noise | {"y": target}, "y", selection=True, **options)
+
+
+SYSTEMS = {
+    "mpg": lambda: orbits(datasets.load_mpg(), "mpg", selection=True),
+    "penguins": lambda: orbits(datasets.load_penguins(), "body_mass_g", given="species"),
+    "titanic": lambda: orbits(datasets.load_titanic(), "survived", uncertainty=True),
+    "200 columns": many_signals,
+    "200 columns, embedded": lambda: many_signals(angle_layout="embed"),
+}
+
+
+@pytest.mark.parametrize("name", SYSTEMS)
+def test_no_label_covers_a_label_or_a_marker(visit, name):
+    system = SYSTEMS[name]()
+    page = visit(system)
+    boxes = page.evaluate(BOXES)
+    labels, markers = boxes["labels"], boxes["features"] + boxes["others"]
+    labelled = [note for note in system.figure().layout.annotations if "feature" in note.name]
+    assert len(boxes["features"]) == len(labelled) == system.to_df()["drawn"].sum() > 0
+    assert len(labels) > len(labelled)
+    assert [(s, t) for (s, a), (t, b) in itertools.combinations(labels, 2) if overlap(a, b)] == []
+    assert [text for text, box in labels if any(overlap(box, mark) for mark in markers)] == []
+    corners = np.array([box for _, box in labels])
+    assert (corners[:, :2] >= boxes["frame"][:2]).all()
+    assert (corners[:, 2:] <= boxes["frame"][2:]).all()
+
+
+def test_hover_and_click(visit):
+    system = SYSTEMS["mpg"]()
+    page = visit(system)
+    r_info = system.to_df().set_index("name").loc["acceleration", "r_info"]
+    centre = marker_centre(page, system, "acceleration")
+    page.mouse.move(*centre)
+    expect(page.locator("#orbit .hovertext")).to_contain_text("acceleration")
+    expect(page.locator("#orbit .hovertext")).to_contain_text(f"r_info {r_info:.3f}")
+
+    page.mouse.click(*centre)
+    expect(page.locator("#detail-name")).to_have_text("acceleration")
+    expect(page.locator("#detail-plot .scatterlayer .point")).to_have_count(398)
+
+    page.locator("#orbit .annotation-text-g", has_text="origin").click()
+    expect(page.locator("#detail-name")).to_have_text("origin")
+    expect(page.locator("#detail-plot path.box")).to_have_count(3)
+
+    page.locator("tbody tr", has_text="horsepower").click()
+    expect(page.locator("#detail-name")).to_have_text("horsepower")
+    expect(page.locator("#detail-caption")).to_have_text("All 392 rows.")
+
+
+def test_the_table_sorts(visit):
+    system = SYSTEMS["mpg"]()
+    page = visit(system)
+    page.get_by_role("button", name="pick", exact=True).click()
+    expect(page.locator("tbody td:first-child")).to_have_text(system.selection()["name"].tolist())
+
+
+def test_the_theme_follows_the_system_until_it_is_switched(visit):
+    system = SYSTEMS["mpg"]()
+    page = visit(system)
+    for colour in ("rgb(16, 20, 28)", "rgb(255, 255, 255)"):
+        for part in ("body", "#orbit .main-svg", "#detail-plot .main-svg"):
+            expect(page.locator(part).first).to_have_css("background-color", colour)
+        page.click("#theme")
+    expect(visit(system, theme="light").locator("html")).to_have_attribute("data-theme", "light")
+
+
+def test_a_page_with_nothing_to_draw(visit):
+    noise = np.random.default_rng(2).normal(size=(300, 4))
+    page = visit(orbits(noise, 0))
+    expect(page.locator("#orbit")).to_contain_text("Not drawn: 3 noise columns")
+    expect(page.locator("tbody tr")).to_have_count(3)
+
+
+def test_names_and_labels_stay_text(visit):
+    rng = np.random.default_rng(3)
+    level = rng.integers(len(MARKUP), size=400)
+    target = "<i>y</i></title>"
+    frame = pd.DataFrame({name: level + rng.normal(size=400) for name in [target, *MARKUP]})
+    system = orbits(frame.assign(levels=np.array(MARKUP)[level]), target)
+    page = visit(system)
+
+    assert page.title() == f"What {target} depends on"
+    assert {target, *MARKUP} <= set(page.locator("#orbit .annotation-text").all_text_contents())
+    assert set(page.locator("tbody td:first-child").all_text_contents()) == {*MARKUP, "levels"}
+    for name in MARKUP:
+        page.mouse.move(*marker_centre(page, system, name))
+        expect(page.locator("#orbit .hovertext .line").first).to_have_text(name)
+        page.mouse.down()
+        page.mouse.up()
+        expect(page.locator("#detail-plot .xtitle")).to_have_text(name)
+    expect(page.locator("#detail-plot .ytitle")).to_have_text(target)
+    page.get_by_role("button", name="levels").click()
+    expect(page.locator("#detail-plot .xtick text")).to_have_text(sorted(MARKUP))
+    expect(page.locator("main a, main b, main i")).to_have_count(0)

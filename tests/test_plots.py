@@ -1,0 +1,78 @@
+"""The heat map of a matrix and the plot of a null distribution."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import orbitmi as om
+from orbitmi.plots import plot_matrix, plot_null
+
+
+@pytest.fixture(scope="module")
+def table():
+    rng = np.random.default_rng(0)
+    a, b, *noise = rng.normal(size=(4, 300))
+    columns = {"a": a, "b": b, "label": rng.choice(list("pqrs"), 300)}
+    return pd.DataFrame(columns | {"a2": a + 0.5 * noise[0], "b2": b + 0.5 * noise[1]})
+
+
+def test_the_heat_map_groups_columns_and_keeps_their_values(table):
+    matrix = om.mutual_info_matrix(table)
+    figure = plot_matrix(matrix)
+    names = list(figure.layout.xaxis.ticktext)
+    assert abs(names.index("a") - names.index("a2")) == 1
+    assert abs(names.index("b") - names.index("b2")) == 1
+    expected = matrix.loc[names, names].mask(np.eye(5, dtype=bool))
+    np.testing.assert_array_equal(figure.data[0].z, expected)
+    assert figure.data[0].zmax == expected.max(axis=None) < matrix.loc["label", "label"]
+    assert list(plot_matrix(matrix, cluster=False).layout.yaxis.ticktext) == list(table)
+
+
+def test_heat_map_names_are_escaped():
+    names = ["<b>x</b>", "$a$ %{z}"]
+    figure = plot_matrix(pd.DataFrame([[np.nan, 0.2], [0.2, np.nan]], names, names))
+    escaped = ("&lt;b&gt;x&lt;/b&gt;", "&#36;a&#36; &#37;{z}")
+    assert figure.layout.xaxis.ticktext == escaped
+    assert figure.data[0].text[0][1] == " and ".join(escaped)
+
+
+@pytest.mark.parametrize("count", [1, 3, 200])
+def test_a_heat_map_with_nothing_measured(count):
+    figure = plot_matrix(pd.DataFrame(np.full((count, count), np.nan)), theme="dark")
+    assert np.shape(figure.data[0].z) == (count, count)
+    assert 1 <= len(figure.layout.xaxis.ticktext) <= 60
+
+
+def test_a_permutation_null_is_a_histogram(table):
+    result = om.independence_test(table["a"], table["a2"], n_permutations=99)
+    bars, observed = plot_null(result).data
+    assert np.sum(bars.y * bars.width) == pytest.approx(1)
+    assert bars.x[0] - bars.width[0] / 2 == pytest.approx(result.null.min())
+    assert observed.x == (result.statistic, result.statistic)
+
+
+def test_an_analytic_null_is_the_chi_squared_density(table):
+    result = om.independence_test(table["label"], table["a"] > 0, method="chi2")
+    curve, observed = plot_null(result).data
+    np.testing.assert_allclose(curve.y, stats.chi2.pdf(curve.x, 3))
+    assert observed.x[0] == result.statistic
+
+
+@pytest.mark.parametrize("method", ["knn", "chi2"])
+def test_the_null_of_a_constant_column(table, method):
+    result = om.independence_test(table["label"], np.zeros(300), method=method, n_permutations=19)
+    null, observed = plot_null(result).data
+    assert np.isfinite(null.y).all()
+    assert observed.x[0] == 0
+
+
+def test_wrong_arguments(table):
+    with pytest.raises(ValueError, match="same names on its rows and columns"):
+        plot_matrix(table)
+    with pytest.raises(TypeError, match="mutual_info_matrix; got a ndarray"):
+        plot_matrix(np.eye(2))
+    with pytest.raises(TypeError, match="independence_test; got a float"):
+        plot_null(0.05)
+    with pytest.raises(ValueError, match="theme must be one of 'light', 'dark'; got 'sepia'"):
+        plot_matrix(pd.DataFrame(np.eye(2)), theme="sepia")
