@@ -1,0 +1,50 @@
+// Classical measures of association. Rows with a missing value are left out.
+#pragma once
+
+#include <limits>
+#include <vector>
+
+#include "orbitmi/column.hpp"
+#include "orbitmi/context.hpp"
+
+namespace orbitmi {
+
+struct Correlation {
+  static constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
+
+  // With `given`, these three are pooled within its local strata. None for nominal columns.
+  double pearson = kNone;
+  double clipped_pearson = kNone;  // after pulling in each column's most extreme values
+  double spearman = kNone;
+
+  // A rank test without `given`, chi-squared with rank_df degrees of freedom: Spearman's z squared
+  // or Kruskal-Wallis's H. rank_df is 0 where neither applies.
+  double rank_statistic = 0;
+  double rank_df = 0;
+  // For Spearman's z, the skewness of a gamma distribution whose tail is at least as heavy.
+  double rank_skew = 0;
+};
+
+// x and y are one column each.
+std::vector<Correlation> correlate(const std::vector<Variables>& jobs,
+                                   const Context& context = Context());
+
+// Sums over the observed strata of `given`, with every column as labels.
+struct TableTest {
+  double chi2 = 0;
+  double g2 = 0;
+  // Each stratum's chi2 times (N - 1) / N, which has mean df however small the strata are.
+  double unbiased_chi2 = 0;
+  double unbiased_variance = 0;  // over permutations within strata
+  double df = 0;
+  double thin_share = 0;  // of cells that expect fewer than 5 rows
+  Row rows = 0;
+};
+
+TableTest table_test(const Variables& variables, const Context& context = Context());
+
+// Groups of up to 16 rows that agree in the label columns and are close in the others. Without
+// continuous columns the groups may be any size. Throws std::invalid_argument on missing values.
+Partition local_strata(const Columns& columns, const Context& context = Context());
+
+}  // namespace orbitmi

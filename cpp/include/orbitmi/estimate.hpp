@@ -1,0 +1,66 @@
+// Mutual information and entropy, in nats. Rows with a missing value are left out.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "orbitmi/column.hpp"
+#include "orbitmi/context.hpp"
+
+namespace orbitmi {
+
+enum class Method : std::uint8_t {
+  automatic,  // KSG-1 with labels as strata; for labels alone, plug-in less its chance part
+  ksg1,
+  ksg2,
+  lnc,     // numbers only, no condition, k above the number of columns
+  plugin,  // every column as labels
+  chi2,    // Pearson's statistic over 2n, which is the plug-in value to second order
+};
+
+enum class Transform : std::uint8_t { rank, standardize, none };
+
+struct Options {
+  Method method = Method::automatic;
+  Transform transform = Transform::rank;
+  int k = 5;
+  // LNC's threshold. NaN takes lnc_alpha for each space.
+  double alpha = std::numeric_limits<double>::quiet_NaN();
+  // Whether to fill Estimate's fields about the null distribution.
+  bool describe_null = false;
+};
+
+struct Estimate {
+  // NaN when a k-NN estimate has k or fewer rows, or any estimate has none.
+  double value = 0;
+  Row rows = 0;
+
+  // Approximate standard deviation and skewness of `value` under independence, where its mean
+  // is 0. For a k-NN estimate they hold only without `given`, and err on the large side.
+  double null_sd = 0;
+  double null_skew = 0;
+  // For a k-NN estimate, about how many rows carry that variance. Infinite for labels alone.
+  double effective_rows = std::numeric_limits<double>::infinity();
+};
+
+// The result has the same bits on any number of threads and for any order of x, y or their
+// columns. Throws std::invalid_argument.
+Estimate mutual_info(const Variables& variables, const Options& options = {},
+                     const Context& context = Context());
+
+std::vector<Estimate> mutual_info(const std::vector<Variables>& jobs, const Options& options = {},
+                                  const Context& context = Context());
+
+// Joint entropy: Shannon's over the label columns, plus the differential entropy of the
+// continuous ones within each label. Tied values are spread over their grid step.
+// NaN when too few rows share a label; throws std::invalid_argument on a point mass.
+double entropy(const Columns& columns, int k = 5, const Context& context = Context());
+
+// A row that holds a value far more common than the values around it, or kNoRow.
+Row find_point_mass(const Column& column);
+
+// The 0.005 quantile of LNC's volume ratio for k + 1 uniform points in a cube, by simulation.
+double lnc_alpha(int k, int dims, const Context& context = Context());
+
+}  // namespace orbitmi

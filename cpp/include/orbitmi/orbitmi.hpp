@@ -1,0 +1,10 @@
+// The whole C++ interface.
+#pragma once
+
+#include "orbitmi/association.hpp"
+#include "orbitmi/bins.hpp"
+#include "orbitmi/column.hpp"
+#include "orbitmi/estimate.hpp"
+#include "orbitmi/permutation.hpp"
+#include "orbitmi/simd.hpp"
+#include "orbitmi/tree.hpp"

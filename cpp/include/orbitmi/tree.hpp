@@ -1,0 +1,81 @@
+// A Chebyshev k-d tree whose queries are its own points.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "orbitmi/buffer.hpp"
+#include "orbitmi/context.hpp"
+#include "orbitmi/partition.hpp"
+#include "orbitmi/types.hpp"
+
+namespace orbitmi {
+namespace kernels {
+struct Node;
+template <class T>
+struct TreeView;
+}  // namespace kernels
+
+// One finite coordinate for each row, and the rows in ascending order of it.
+template <class T>
+struct Axis {
+  const T* value;
+  const Row* order;
+};
+
+// A radius for each row: `first` along the first `split` axes and `rest` along the others.
+template <class T>
+struct Radii {
+  const T* first;
+  const T* rest = first;
+  int split = 0;
+};
+
+// T is double, or std::int32_t with magnitudes below 2^30. Each stratum has a tree of its own,
+// so rows in different strata are never neighbours. Arrays in and out are indexed by row.
+template <class T>
+class Tree {
+ public:
+  Tree(const std::vector<Axis<T>>& axes, const Partition& strata, const Context& context);
+
+  // The distance to the k-th nearest other row, or to the farthest in a stratum of k or fewer.
+  // Rows whose `wanted` entry is 0 get -1; null wants all.
+  Buffer<T> kth_distance(int k, const std::uint8_t* wanted, const Context& context) const;
+
+  // How many rows, the row itself included, are strictly closer than its radius.
+  Buffer<Row> count_within(const Radii<T>& radii, const Context& context) const;
+
+  // Calls visit(row, neighbours, count), from any thread, for each row of positive `distance`,
+  // which is kth_distance(k)'s result. Among neighbours at that very distance, low rows win.
+  using Visitor = std::function<void(Row, const Row*, int)>;
+  void visit_neighbours(int k, const T* distance, const Visitor& visit,
+                        const Context& context) const;
+
+  // Compact cells of up to 16 rows.
+  Partition leaves(const Context& context) const;
+
+ private:
+  class Builder;
+  struct Leaf {
+    Row node;
+    Row root;
+  };
+
+  kernels::TreeView<T> view() const;
+  template <class Body>
+  void for_each_leaf(const Context& context, const Body& body) const;
+
+  int dims_;
+  Row rows_;
+  Buffer<kernels::Node> nodes_;
+  Buffer<T> boxes_;
+  Buffer<T> points_;
+  Buffer<Row> slot_rows_;
+  Buffer<Leaf> leaves_;
+};
+
+extern template class Tree<std::int32_t>;
+extern template class Tree<double>;
+
+}  // namespace orbitmi

@@ -1,0 +1,38 @@
+// Dense contingency tables of binned columns.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <vector>
+
+#include "orbitmi/bins.hpp"
+#include "orbitmi/buffer.hpp"
+
+namespace orbitmi {
+
+// Checked codes, with a missing value as one more level after the others.
+struct Levels {
+  Levels(const Coded& column, Row rows) : code(rows), count(column.levels + 1) {
+    if (column.levels < 0) throw std::invalid_argument("a number of levels is negative");
+    const auto missing = static_cast<Row>(column.levels);
+    for (Row row = 0; row < rows; ++row)
+      code[row] = std::min(static_cast<Row>(column.code[row]), missing);
+  }
+
+  Buffer<Row> code;
+  std::size_t count;
+};
+
+// Counts of [a's level][b's level].
+inline std::vector<Row> tabulate(const Levels& a, const Levels& b) {
+  std::vector<Row> counts(a.count * b.count, 0);
+  const Row* first = a.code.data();
+  const Row* second = b.code.data();
+  const std::size_t width = b.count;
+  for (std::size_t row = 0, rows = a.code.size(); row < rows; ++row) {
+    ++counts[first[row] * width + second[row]];
+  }
+  return counts;
+}
+
+}  // namespace orbitmi

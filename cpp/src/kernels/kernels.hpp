@@ -1,0 +1,95 @@
+// What the vector kernels offer, and the plain data that they work on.
+//
+// kernels.cpp is compiled once for each instruction level. It must use no inline function that
+// other files use too, the standard library's included: the linker keeps one copy of such a
+// function, and might keep the one with instructions that the CPU lacks.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "orbitmi/types.hpp"
+
+namespace orbitmi::kernels {
+
+inline constexpr int kLeafSize = 16;
+
+// Nodes are stored depth first, so a left child follows its parent.
+struct Node {
+  Row size;
+  Row right;   // 0 in a leaf
+  Row parent;  // kNoRow in a root
+  Row detail;  // a leaf's number, or the axis that an inner node splits
+};
+
+template <class T>
+struct TreeView {
+  int dims;
+  const Node* nodes;
+  const T* boxes;   // [node][axis][low, high]
+  const T* points;  // [leaf][axis][slot]; spare slots repeat the leaf's last point
+  const Row* rows;  // [leaf][slot]
+};
+
+// Each kernel answers for the kLeafSize slots of the leaf node `leaf`.
+template <class T>
+struct TreeKernels {
+  // Slots whose `distance` is negative on entry are skipped and stay so.
+  void (*kth_distance)(const TreeView<T>& tree, Row leaf, int k, T* distance);
+  // `first` holds the radii along the axes below `split`, and `rest` those along the others.
+  void (*count_within)(const TreeView<T>& tree, Row leaf, Row root, const T* first, const T* rest,
+                       int split, Row* counts);
+  // Fills neighbours[slot * k ...] for the slots of positive k-th `distance`.
+  void (*neighbours)(const TreeView<T>& tree, Row leaf, Row root, int k, const T* distance,
+                     Row* neighbours);
+};
+
+// Rank scores lie in [0, kScoreLimit).
+inline constexpr std::int32_t kScoreLimit = 1 << 30;
+
+// Every strip has padding on both sides, whose y is at least kScoreLimit from any score.
+inline constexpr int kPadBelow = 4;
+inline constexpr int kPadAbove = 20;
+inline constexpr std::int32_t kFarBelow = -kScoreLimit;
+inline constexpr std::int32_t kFarAbove = INT32_MAX;
+
+// The points whose x is in [low, high], in ascending order of y.
+struct Strip {
+  Row begin;
+  Row end;
+  std::int32_t low;
+  std::int32_t high;
+};
+
+struct StripView {
+  const Strip* strips;
+  Row count;
+  const std::int32_t* x;
+  const std::int32_t* y;
+};
+
+// The scores of a column without ties follow from these, so counting them reads no memory.
+struct UntiedScores {
+  Row rows;
+  int shift;
+  std::uint32_t key;
+};
+
+struct Kernels {
+  TreeKernels<std::int32_t> ranks;
+  TreeKernels<double> reals;
+
+  // For the points [begin, end) of one strip; distance[0] belongs to `begin`. It has kPadAbove
+  // more entries, negative on entry. Any point whose entry is negative is skipped.
+  void (*strip_kth_distance)(const StripView& view, Row strip, Row begin, Row end, int k,
+                             std::int32_t* distance);
+
+  // Writes the scores of the ranks [begin, end) from `scores` on.
+  void (*untied_scores)(const UntiedScores& column, Row begin, Row end, std::int32_t* scores);
+  void (*untied_count_within)(const UntiedScores& column, const std::int32_t* centres,
+                              const std::int32_t* radii, std::size_t size, Row* counts);
+};
+
+const Kernels& active();
+
+}  // namespace orbitmi::kernels

@@ -1,0 +1,131 @@
+// Neighbour search for a ranked pair. Consecutive points of a strip search together, outwards
+// along their own strip and then along the strips beside it.
+#pragma once
+
+#include "kernels.hpp"
+#include "lanes.hpp"
+#include "nearest.hpp"
+
+namespace orbitmi::kernels::ORBITMI_LEVEL {
+
+template <int Capacity>
+class StripQueries {
+  static constexpr int kWidth = Lanes<std::int32_t>::kWidth;
+
+ public:
+  // The point `first` is wanted. Lanes that are not take its y, since theirs may be padding.
+  ORBITMI_INLINE StripQueries(const StripView& view, Row first, int k, Ints wanted)
+      : xs_(view.x),
+        ys_(view.y),
+        x_(load(xs_ + first)),
+        y_(wanted ? load(ys_ + first) : broadcast(ys_[first])),
+        nearest_(k, wanted ? broadcast(kScoreLimit) : broadcast(-1)) {
+    // The points just around the queries are nearly always needed, so they go in untested.
+    for (int offset = -4; offset < kWidth + 4; offset += 4) absorb(first + offset);
+    scan(first - 4, first + kWidth + 4, Ints{}, ys_[first - 4] != kFarBelow);
+  }
+
+  ORBITMI_INLINE Ints worst() const { return nearest_.worst(); }
+
+  // Searches the strip if any lane can reach it. `seek` gives a position near the queries' y.
+  template <class Seek>
+  ORBITMI_INLINE bool visit(Ints gap, const Seek& seek) {
+    if (!any(gap < worst())) return false;
+    const Row start = seek();
+    scan(start, start, gap, true);
+    return true;
+  }
+
+  ORBITMI_INLINE Ints gap_to_left(const Strip& strip) const { return max(x_ - strip.high, Ints{}); }
+  ORBITMI_INLINE Ints gap_to_right(const Strip& strip) const { return max(strip.low - x_, Ints{}); }
+
+ private:
+  ORBITMI_INLINE Ints distance(std::size_t point) const {
+    return max(abs(xs_[point] - x_), abs(ys_[point] - y_));
+  }
+
+  ORBITMI_INLINE void absorb(std::size_t from) {
+    nearest_.absorb(distance(from), distance(from + 1), distance(from + 2), distance(from + 3));
+  }
+
+  // Padding is out of every lane's reach, so it ends both loops.
+  ORBITMI_INLINE void scan(std::size_t down, std::size_t up, Ints gap, bool go_down) {
+    for (; any(max(gap, ys_[up] - y_) < worst()); up += 4) absorb(up);
+    if (!go_down) return;
+    for (; any(max(gap, y_ - ys_[down - 1]) < worst()); down -= 4) absorb(down - 4);
+  }
+
+  const std::int32_t* xs_;
+  const std::int32_t* ys_;
+  Ints x_;
+  Ints y_;
+  Nearest<std::int32_t, Capacity> nearest_;
+};
+
+// The first position in [from, end] whose y is at least `y`.
+ORBITMI_INLINE Row seek(const std::int32_t* ys, Row from, Row end, std::int32_t y) {
+  constexpr int kLook = 16;
+  if (ys[from + kLook - 1] >= y) {
+    Row below = 0;
+    for (int i = 0; i < kLook; i += Lanes<std::int32_t>::kWidth) {
+      below += __builtin_ctz(~bits(load(ys + from + i) < y));
+    }
+    return from + below;
+  }
+  for (Row size = end - from + 1; size > 1;) {
+    const Row half = size / 2;
+    from += ys[from + half - 1] < y ? half : 0;
+    size -= half;
+  }
+  return from;
+}
+
+template <int Capacity>
+void search_strip(const StripView& view, Row strip, Row begin, Row end, int k,
+                  std::int32_t* distance) {
+  // Queries rise in y, so the place reached in each nearby strip only moves forward.
+  constexpr Row kRemembered = 4;
+  Row left_at[kRemembered] = {};
+  Row right_at[kRemembered] = {};
+
+  for (Row first = begin; first < end;) {
+    std::int32_t* result = distance + (first - begin);
+    if (*result < 0) {
+      ++first;
+      continue;
+    }
+    StripQueries<Capacity> queries(view, first, k, load(result) >= 0);
+    const auto resume = [&](Row* reached, Row step, const Strip& other) {
+      if (step >= kRemembered) return seek(view.y, other.begin, other.end, view.y[first]);
+      const Row from = max(reached[step], other.begin);
+      return reached[step] = seek(view.y, from, other.end, view.y[first]);
+    };
+    bool left = true;
+    bool right = true;
+    for (Row step = 0; left || right; ++step) {
+      left = left && step < strip;
+      if (left) {
+        const Strip& other = view.strips[strip - step - 1];
+        left =
+            queries.visit(queries.gap_to_left(other), [&] { return resume(left_at, step, other); });
+      }
+      right = right && strip + step + 1 < view.count;
+      if (right) {
+        const Strip& other = view.strips[strip + step + 1];
+        right = queries.visit(queries.gap_to_right(other),
+                              [&] { return resume(right_at, step, other); });
+      }
+    }
+    store(result, queries.worst());
+    first += Lanes<std::int32_t>::kWidth;
+  }
+}
+
+inline void strip_kth_distance(const StripView& view, Row strip, Row begin, Row end, int k,
+                               std::int32_t* distance) {
+  with_capacity(k, [&](auto capacity) {
+    search_strip<decltype(capacity)::kValue>(view, strip, begin, end, k, distance);
+  });
+}
+
+}  // namespace orbitmi::kernels::ORBITMI_LEVEL

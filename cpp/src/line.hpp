@@ -1,0 +1,30 @@
+// The tree's two queries on a single axis, where sorted order is index enough.
+#pragma once
+
+#include <vector>
+
+#include "orbitmi/tree.hpp"
+
+namespace orbitmi {
+
+template <class T>
+class Line {
+ public:
+  Line(const Axis<T>& axis, const Partition& strata, const Context& context);
+
+  Buffer<T> kth_distance(int k, const std::uint8_t* wanted, const Context& context) const;
+  Buffer<Row> count_within(const T* radius, const Context& context) const;
+
+ private:
+  template <class Body>
+  void for_each_run(const Context& context, const Body& body) const;
+
+  std::vector<Row> starts_;
+  Buffer<Row> rows_;
+  Buffer<T> values_;
+};
+
+extern template class Line<std::int32_t>;
+extern template class Line<double>;
+
+}  // namespace orbitmi

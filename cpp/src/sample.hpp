@@ -1,0 +1,54 @@
+// The rows and columns that one estimate really uses.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "orbitmi/column.hpp"
+
+namespace orbitmi {
+
+// Cheap to copy. Keeps alive the columns that it had to make.
+class Sample : public Variables {
+ public:
+  // The rows where no column is missing. Throws std::invalid_argument on unequal lengths.
+  Sample(const Variables& variables, const Context& context);
+
+  Row rows() const { return rows_; }
+
+  // Without constant columns, and in an order that their contents alone decide. Columns with the
+  // same ranks get different dithers, since a shared one would pass for information.
+  Sample canonical(const Context& context) const;
+
+  // These keep each column's kind.
+  Sample take(const Buffer<Row>& rows, const Context& context) const;
+  Sample with_x_from(const Buffer<Row>& rows, const Context& context) const;
+
+ private:
+  template <class Make>
+  void replace(Columns& columns, const Make& make);
+  void separate_twins(const Context& context);
+
+  std::vector<std::shared_ptr<const Column>> owned_;
+  Row rows_ = 0;
+};
+
+// One variable, divided as the estimators treat it.
+struct Block {
+  Block(const Columns& columns, Row rows, const Context& context);
+
+  Columns numbers;
+  Partition labels;
+};
+
+// Groups of rows that agree in all these columns, within the groups of `within`.
+Partition cross_levels(const Columns& columns, Partition within, const Context& context);
+
+// Rows that agree in the labels and are close in the numbers, up to 16 in a group.
+Partition local_strata(const Block& block, const Context& context);
+
+// The length of the columns in the first job, to size the work by.
+Row rows_of(const std::vector<Variables>& jobs);
+
+}  // namespace orbitmi

@@ -1,0 +1,16 @@
+// Radix argsort of doubles.
+#pragma once
+
+#include "orbitmi/buffer.hpp"
+#include "orbitmi/context.hpp"
+#include "orbitmi/types.hpp"
+
+namespace orbitmi {
+
+// Set on an entry of a sorted order whose value equals that of the entry before it.
+inline constexpr Row kTiedBit = 0x80000000U;
+
+// Rows by ascending value, equal values in row order, with kTiedBit. NaNs come last, as equals.
+Buffer<Row> sort_rows(const Buffer<double>& values, const Context& context);
+
+}  // namespace orbitmi

@@ -1,0 +1,83 @@
+// Neighbour queries in any subspace: numbers give the distance, labels the strata.
+#pragma once
+
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "coordinates.hpp"
+#include "line.hpp"
+
+namespace orbitmi {
+
+template <class T>
+using Coordinates = std::vector<Coordinate<T>>;
+
+// How many rows, the row itself included, lie within each row's radius.
+class Counts {
+ public:
+  explicit Counts(Buffer<Row> counts) : counts_(std::move(counts)) {}
+  // With no numbers to measure, the whole stratum does.
+  explicit Counts(Partition strata) : strata_(std::move(strata)) {}
+
+  // A radius of 0 excludes even the row itself, which the formulas do count.
+  Row operator[](Row row) const {
+    return counts_.empty() ? strata_.size_at(row) : std::max<Row>(counts_[row], 1);
+  }
+
+ private:
+  Buffer<Row> counts_;
+  Partition strata_;
+};
+
+template <class T>
+class Space {
+ public:
+  Space(std::initializer_list<const Coordinates<T>*> blocks, Partition strata,
+        const Context& context)
+      : strata_(std::move(strata)), context_(context) {
+    for (const Coordinates<T>* block : blocks) {
+      for (const Coordinate<T>& coordinate : *block) {
+        axes_.push_back(coordinate.axis());
+        column_ = coordinate.column;
+      }
+    }
+  }
+
+  Buffer<T> kth_distance(int k, const std::uint8_t* wanted) const {
+    return axes_.size() == 1 ? line().kth_distance(k, wanted, context_)
+                             : tree().kth_distance(k, wanted, context_);
+  }
+
+  Counts count_within(const Radii<T>& radii) const {
+    if (axes_.empty()) return Counts(strata_);
+    if (axes_.size() > 1) return Counts(tree().count_within(radii, context_));
+    const T* radius = radii.split > 0 ? radii.first : radii.rest;
+    if constexpr (std::is_integral_v<T>) {
+      if (strata_.groups() == 1 && axes_[0].value == column_->scores()) return count_ranks(radius);
+    }
+    return Counts(line().count_within(radius, context_));
+  }
+
+  Tree<T> tree() const { return {axes_, strata_, context_}; }
+
+ private:
+  Line<T> line() const { return {axes_[0], strata_, context_}; }
+
+  Counts count_ranks(const std::int32_t* radius) const {
+    Buffer<Row> counts(column_->rows());
+    context_.parallel_blocks(counts.size(), [&](std::size_t begin, std::size_t end) {
+      column_->count_within(column_->scores() + begin, radius + begin, end - begin,
+                            counts.data() + begin);
+    });
+    return Counts(std::move(counts));
+  }
+
+  std::vector<Axis<T>> axes_;
+  const Column* column_ = nullptr;  // that of the last axis
+  Partition strata_;
+  const Context& context_;
+};
+
+}  // namespace orbitmi

@@ -1,0 +1,35 @@
+#include "terms.hpp"
+
+#include <cmath>
+
+namespace orbitmi {
+
+Digamma::Digamma() {
+  static const std::vector<Nats> table = [] {
+    std::vector<Nats> values(kTabulated, 0);
+    for (Row n = 1; n < kTabulated; ++n) values[n] = compute(n);
+    return values;
+  }();
+  table_ = table.data();
+}
+
+// Steps up by psi(x) = psi(x + 1) - 1/x to where the asymptotic series is exact in a double.
+Nats Digamma::compute(Row n) {
+  double steps = 0;
+  for (; n < 64; ++n) steps += 1.0 / n;
+  const double inverse = 1.0 / n;
+  const double square = inverse * inverse;
+  const double series = square * (1.0 / 12 - square * (1.0 / 120 - square * (1.0 / 252)));
+  return to_fixed(std::log(n) - 0.5 * inverse - series - steps);
+}
+
+double n_log_n(Row n) {
+  static const std::vector<double> table = [] {
+    std::vector<double> values(1 << 14, 0);
+    for (Row i = 1; i < values.size(); ++i) values[i] = i * std::log(i);
+    return values;
+  }();
+  return n < table.size() ? table[n] : n * std::log(n);
+}
+
+}  // namespace orbitmi

@@ -1,0 +1,164 @@
+"""The x, y and given of an estimator or a test."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from orbitmi import _core
+from orbitmi._columns.tables import as_table
+from orbitmi._columns.values import Values, prepare, to_values
+from orbitmi._options import Settings, choice
+
+Job: TypeAlias = tuple[Sequence[_core.Column], Sequence[_core.Column], Sequence[_core.Column]]
+
+_ROLES = ("x", "y", "given")
+
+
+class Argument(NamedTuple):
+    """One column of x, y or given."""
+
+    role: str
+    values: Values
+    discrete: bool | None  # as the caller declared it
+
+    @property
+    def is_number(self) -> bool:
+        return not self.discrete and self.values.nature in ("number", "datetime")
+
+    def kind(self, otherwise: _core.Kind) -> _core.Kind:
+        """The declared kind; `otherwise` is that of undeclared numbers."""
+        if not self.is_number:
+            return _core.Kind.discrete if self.values.nature != "label" else _core.Kind.nominal
+        return otherwise if self.discrete is None else _core.Kind.continuous
+
+    def coded(self, codes: Any) -> Argument:
+        return Argument(self.role, Values(self.values.title, codes, "ordered"), True)
+
+
+def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: str) -> list[Argument]:
+    """Split the arguments into columns, all of one length and with no value missing."""
+    choice("nan_policy", nan_policy, ("raise", "omit"))
+    columns = {
+        role: _split(value, role)
+        for role, value in data.items()
+        if value is not None or role != "given"
+    }
+    rows = len(columns["x"][0].array)
+    for role, values in columns.items():
+        if values and len(values[0].array) != rows:
+            raise ValueError(
+                f"x has {rows:,} rows but {role} has {len(values[0].array):,};"
+                " pass columns of equal length"
+            )
+    declared = _declared(discrete, columns, list(data))
+    arguments = [
+        Argument(role, column, flag)
+        for role, values in columns.items()
+        for column, flag in zip(values, declared[role], strict=True)
+    ]
+    if len(arguments) > _core.MAX_DIMS:
+        raise ValueError(
+            f"the arguments have {len(arguments):,} columns together and the limit is"
+            f" {_core.MAX_DIMS}; check that rows are samples, or pass fewer columns"
+        )
+    if rows == 0:
+        raise ValueError("x is empty; pass at least one row")
+    return _complete(arguments, nan_policy)
+
+
+def _split(data: Any, role: str) -> list[Values]:
+    if type(data) is np.ndarray and data.ndim == 1 and not data.dtype.names:
+        return [to_values(data, role)]
+    if role == "given" and isinstance(data, list | tuple) and not data:
+        return []
+    table = as_table(data, role)
+    count = len(table.names)
+    if count > _core.MAX_DIMS or (count == 0 and role != "given"):
+        raise ValueError(
+            f"{role} has {count:,} columns; pass 1 to {_core.MAX_DIMS}, with samples as rows"
+        )
+    return [
+        to_values(column, role if count == 1 and name == 0 else f"column {name!r} of {role}")
+        for name, column in zip(table.names, table.fetch(range(count)), strict=True)
+    ]
+
+
+def _declared(
+    discrete: Any, columns: Mapping[str, list[Values]], roles: list[str]
+) -> dict[str, list[bool | None]]:
+    """Spread the `discrete` option over the columns."""
+    if discrete is None or isinstance(discrete, bool | np.bool_):
+        by_role = dict.fromkeys(roles, discrete)
+    elif isinstance(discrete, Mapping):
+        by_role = {choice("discrete", role, roles): flag for role, flag in discrete.items()}
+    elif isinstance(discrete, str):
+        by_role = {choice("discrete", discrete, roles): True}
+    elif not hasattr(discrete, "__iter__"):
+        raise TypeError(f"discrete={discrete!r} is not an option; use True, False or None")
+    elif all(isinstance(role, str) for role in discrete):
+        by_role = {choice("discrete", role, roles): True for role in discrete}
+    elif len(columns) <= len(discrete) <= len(roles) and len(discrete) > 1:
+        by_role = dict(zip(roles, discrete, strict=False))
+    else:
+        flags = list(discrete)
+        if len(flags) != sum(map(len, columns.values())):
+            raise ValueError(
+                f"discrete has {len(flags)} entries; pass one for each of {', '.join(columns)},"
+                " or one for each of their columns"
+            )
+        by_role = {role: [flags.pop(0) for _ in values] for role, values in columns.items()}
+    return {role: _flags(by_role.get(role), values, role) for role, values in columns.items()}
+
+
+def _flags(declared: Any, values: list[Values], role: str) -> list[bool | None]:
+    if declared is None:
+        return [None] * len(values)
+    flags = list(declared) if hasattr(declared, "__iter__") else [declared] * len(values)
+    if len(flags) != len(values) or not all(isinstance(f, bool | np.bool_ | None) for f in flags):
+        raise ValueError(
+            f"discrete has {declared!r} for {role}; use True, False or None, or a list with one"
+            f" of them for each of its {len(values)} columns"
+        )
+    return [None if flag is None else bool(flag) for flag in flags]
+
+
+def _complete(arguments: list[Argument], nan_policy: str) -> list[Argument]:
+    missing = None
+    for argument in arguments:
+        gaps = np.isnan(argument.values.array)
+        if not gaps.any():
+            continue
+        if nan_policy == "raise":
+            raise ValueError(
+                f"{argument.values.title} has missing values (NaN) in {gaps.sum():,} rows, first"
+                f" at row {gaps.argmax()}; pass nan_policy='omit' to leave those rows out"
+            )
+        missing = gaps if missing is None else missing | gaps
+    if missing is None:
+        return arguments
+    if missing.all():
+        raise ValueError("every row has a missing value (NaN); leave out the emptiest column")
+    present = np.flatnonzero(~missing)
+    return [argument._replace(values=argument.values.take(present)) for argument in arguments]
+
+
+def prepare_job(
+    arguments: Sequence[Argument], kind_of: Callable[[Argument], _core.Kind], settings: Settings
+) -> Job:
+    columns = prepare(
+        [argument.values for argument in arguments],
+        [kind_of(argument) for argument in arguments],
+        settings.seed,
+        settings.threads,
+    )
+    by_role: dict[str, list[_core.Column]] = {role: [] for role in _ROLES}
+    for argument, column in zip(arguments, columns, strict=True):
+        by_role[argument.role].append(column)
+    return by_role["x"], by_role["y"], by_role["given"]
+
+
+def inferred_kind(argument: Argument) -> _core.Kind:
+    return argument.kind(_core.Kind.automatic)

@@ -1,0 +1,109 @@
+"""The compiled core. cpp/include/orbitmi documents each function."""
+
+import enum
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_ROWS: int
+MAX_K: int
+MAX_DIMS: int
+MAX_LNC_DIMS: int
+MAX_TABLE_CELLS: int
+
+class Kind(enum.Enum):
+    automatic = 0
+    continuous = 1
+    discrete = 2
+    nominal = 3
+
+class Method(enum.Enum):
+    automatic = 0
+    ksg1 = 1
+    ksg2 = 2
+    lnc = 3
+    plugin = 4
+    chi2 = 5
+
+class Transform(enum.Enum):
+    rank = 0
+    standardize = 1
+    none = 2
+
+class Options:
+    def __init__(
+        self, method: Method, transform: Transform, k: int, alpha: float, describe_null: bool, /
+    ) -> None: ...
+    @property
+    def method(self) -> Method: ...
+    @property
+    def k(self) -> int: ...
+
+class Column:
+    @property
+    def rows(self) -> int: ...
+    @property
+    def missing(self) -> int: ...
+    @property
+    def levels(self) -> int: ...
+    @property
+    def largest_level(self) -> int: ...
+    @property
+    def is_label(self) -> bool: ...
+    @property
+    def point_mass(self) -> float | None: ...
+
+class TableTest:
+    @property
+    def chi2(self) -> float: ...
+    @property
+    def g2(self) -> float: ...
+    @property
+    def unbiased_chi2(self) -> float: ...
+    @property
+    def unbiased_variance(self) -> float: ...
+    @property
+    def df(self) -> float: ...
+    @property
+    def thin_share(self) -> float: ...
+    @property
+    def rows(self) -> int: ...
+
+_Job: TypeAlias = tuple[Sequence[Column], Sequence[Column], Sequence[Column]]
+_Floats: TypeAlias = NDArray[np.float64]
+_Codes: TypeAlias = NDArray[np.int32]
+_Records: TypeAlias = NDArray[np.void]
+
+def prepare(
+    arrays: Sequence[_Floats], kinds: Sequence[Kind], seed: int, threads: int, /
+) -> list[Column]: ...
+def mutual_info(job: _Job, options: Options, threads: int, /) -> tuple[float, int]: ...
+def estimates(jobs: Sequence[_Job], options: Options, threads: int, /) -> _Records: ...
+def entropy(columns: Sequence[Column], k: int, threads: int, /) -> float: ...
+def lnc_alpha(k: int, dims: int, threads: int, /) -> float: ...
+def null_draws(
+    jobs: Sequence[_Job],
+    options: Options,
+    seed: int,
+    first: int,
+    draws: int,
+    block_size: int,
+    threads: int,
+    /,
+) -> _Floats: ...
+def part_estimates(
+    job: _Job, options: Options, parts: int, seed: int, threads: int, /
+) -> _Floats: ...
+def correlate(jobs: Sequence[_Job], threads: int, /) -> _Records: ...
+def table_test(job: _Job, threads: int, /) -> TableTest: ...
+def local_strata(columns: Sequence[Column], threads: int, /) -> _Floats: ...
+def assign_bins(values: _Floats, cuts: Sequence[float], /) -> _Codes: ...
+def hartemink(
+    codes: _Codes, levels: Sequence[int], bins: Sequence[int], threads: int, /
+) -> list[list[int]]: ...
+def interactions(codes: _Codes, levels: Sequence[int], threads: int, /) -> _Records: ...
+def simd_levels() -> list[str]: ...
+def simd_level() -> str: ...
+def set_simd_level(name: str, /) -> None: ...

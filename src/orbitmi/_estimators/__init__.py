@@ -1,0 +1,1 @@
+"""Which estimator fits these arguments."""

@@ -1,0 +1,107 @@
+"""Mutual information, and its scale of correlations."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from orbitmi._estimators.problem import pose
+from orbitmi._options import nats_per_unit
+
+
+def mutual_info(
+    x: Any,
+    y: Any,
+    given: Any = None,
+    *,
+    k: int | None = None,
+    method: str = "auto",
+    transform: str = "auto",
+    discrete: Any = None,
+    bins: int | str | None = None,
+    alpha: float | str = "auto",
+    base: float = math.e,
+    nan_policy: str = "raise",
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> float:
+    """Estimate the mutual information of x and y, or their conditional one.
+
+    Parameters
+    ----------
+    x, y, given : array, list, Series or data frame, of shape (n,) or (n, d)
+        Numbers, dates, labels or a mix. Rows are matched by position.
+    k : int, optional
+        Neighbours: 5, or for LNC 10 or twice the number of columns.
+    method : {"auto", "ksg1", "ksg2", "lnc", "plugin", "binned"}
+        "auto" is KSG-1 with labels as strata, and for labels alone the plug-in value less its
+        chance part.
+    transform : {"auto", "rank", "standardize", "none"}
+        "auto" is "rank", but raw values for LNC.
+    discrete : bool, str, sequence or dict, optional
+        Which numbers are levels: all or none; the arguments named, as in ``"y"``; or a flag for
+        each argument or each column. By default those with few, well-filled values.
+    bins : int or str, optional
+        For "binned", a number of equal-width bins or a rule of ``numpy.histogram``. By default
+        equal-frequency bins.
+    alpha : float or "auto"
+        LNC's threshold.
+    base : float
+        e for nats, 2 for bits.
+    nan_policy : {"raise", "omit"}
+        "omit" leaves out the rows with a missing value.
+    seed : int
+        Decides how ties are broken.
+    n_jobs : int, optional
+        Threads; by default the CPUs that the process may use. The result does not depend on it.
+
+    Returns
+    -------
+    float
+        Not clipped, so independent columns scatter around 0.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import orbitmi as om
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 100_000))
+    >>> round(om.mutual_info(x, x + noise, base=2), 1)
+    0.5
+    """
+    unit = nats_per_unit(base)
+    problem = pose(
+        x,
+        y,
+        given,
+        k=k,
+        method=method,
+        transform=transform,
+        discrete=discrete,
+        bins=bins,
+        alpha=alpha,
+        nan_policy=nan_policy,
+        seed=seed,
+        n_jobs=n_jobs,
+    )
+    return problem.estimate() / unit
+
+
+def linfoot(mi: Any) -> Any:
+    """Put mutual information in nats on the scale of a correlation: sqrt(1 - exp(-2 mi)).
+
+    For a Gaussian pair this is the absolute correlation. Negative estimates give 0. Takes numbers,
+    arrays and data frames.
+
+    Examples
+    --------
+    >>> import orbitmi as om
+    >>> round(om.linfoot(0.51), 2)
+    0.8
+    """
+    try:
+        r = np.sqrt(0.0 - np.expm1(-2.0 * np.maximum(mi, 0.0)))
+    except TypeError:
+        raise TypeError(f"mi must be numbers, not {type(mi).__name__}") from None
+    return float(r) if np.ndim(r) == 0 else r

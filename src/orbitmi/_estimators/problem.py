@@ -1,0 +1,136 @@
+"""From a caller's arguments and options to a job for the core."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from orbitmi import _core
+from orbitmi._columns.arguments import Argument, Job, prepare_job, read_arguments
+from orbitmi._columns.bins import equal_frequency_codes, histogram_codes
+from orbitmi._options import Settings, choice, fraction
+
+_METHODS = {
+    "auto": _core.Method.automatic,
+    "ksg1": _core.Method.ksg1,
+    "ksg2": _core.Method.ksg2,
+    "lnc": _core.Method.lnc,
+    "plugin": _core.Method.plugin,
+    "binned": _core.Method.plugin,
+}
+_TRANSFORMS = {
+    "auto": _core.Transform.rank,
+    "rank": _core.Transform.rank,
+    "standardize": _core.Transform.standardize,
+    "none": _core.Transform.none,
+}
+
+
+class Problem(NamedTuple):
+    job: Job
+    options: _core.Options
+    settings: Settings
+
+    @property
+    def rows(self) -> int:
+        return self.job[0][0].rows
+
+    def estimate(self) -> float:
+        value, rows = _core.mutual_info(self.job, self.options, self.settings.threads)
+        if math.isnan(value):
+            raise too_few_rows(self.settings.k, rows)
+        return value
+
+
+def too_few_rows(k: int, rows: int) -> ValueError:
+    return ValueError(
+        f"k={k} needs at least {k + 1} rows but there are {rows}; lower k or pass more rows"
+    )
+
+
+def pose(
+    x: Any,
+    y: Any,
+    given: Any,
+    *,
+    k: int | None,
+    method: str,
+    transform: str,
+    discrete: Any,
+    bins: Any,
+    alpha: Any,
+    nan_policy: str,
+    seed: int,
+    n_jobs: int | None,
+) -> Problem:
+    choice("method", method, _METHODS)
+    choice("transform", transform, _TRANSFORMS)
+    check_bins_apply(bins, method, ("binned",))
+    automatic_alpha = isinstance(alpha, str) and choice("alpha", alpha, ("auto",))
+    if not automatic_alpha and method != "lnc":
+        raise ValueError(f"alpha={alpha!r} has no use with method={method!r}; pass method='lnc'")
+    threshold = math.nan if automatic_alpha else fraction("alpha", alpha)
+
+    arguments = read_arguments({"x": x, "y": y, "given": given}, discrete, nan_policy)
+    if k is None:
+        k = max(10, 2 * len(arguments)) if method == "lnc" else 5
+    settings = Settings.check(k, seed, n_jobs)
+    if method == "lnc":
+        _check_lnc(arguments, settings.k)
+        transform = "none" if transform == "auto" else transform
+    elif method == "binned":
+        arguments = [binned(argument, bins) for argument in arguments]
+
+    numbers = _core.Kind.automatic if method == "auto" else _core.Kind.continuous
+    job = prepare_job(arguments, lambda argument: argument.kind(numbers), settings)
+    if method == "plugin":
+        for argument, column in zip(arguments, [*job[0], *job[1], *job[2]], strict=True):
+            check_countable(argument, column)
+    options = _core.Options(_METHODS[method], _TRANSFORMS[transform], settings.k, threshold, False)
+    return Problem(job, options, settings)
+
+
+def check_bins_apply(bins: Any, method: str, methods: tuple[str, ...]) -> None:
+    if bins is not None and method not in methods:
+        raise ValueError(f"bins={bins!r} has no use with method={method!r}; pass method='binned'")
+
+
+def binned(argument: Argument, bins: Any) -> Argument:
+    """Without `bins`, equal-frequency bins, which no outlier can squeeze into one."""
+    if not argument.is_number:
+        return argument
+    if bins is not None:
+        return argument.coded(histogram_codes(argument.values, bins))
+    count = max(round(float(np.cbrt(argument.values.array.size / 2))), 2)
+    return argument.coded(equal_frequency_codes(argument.values, count))
+
+
+def check_countable(argument: Argument, column: _core.Column) -> None:
+    mostly_distinct = column.levels > max(column.rows // 2, 20)
+    if argument.is_number and mostly_distinct and not argument.values.is_whole():
+        raise ValueError(
+            f"method='plugin' counts equal values, but {argument.values.title} has"
+            f" {column.levels:,} different ones in {column.rows:,} rows; use method='auto' or"
+            " 'binned', or pass discrete=True if they are labels"
+        )
+
+
+def _check_lnc(arguments: list[Argument], k: int) -> None:
+    for argument in arguments:
+        if argument.role == "given":
+            raise ValueError("method='lnc' has no conditional form; drop given, or use 'auto'")
+        if not argument.is_number:
+            raise ValueError(
+                f"method='lnc' needs numbers, but {argument.values.title} holds labels; use 'auto'"
+            )
+    dims = len(arguments)
+    if dims > _core.MAX_LNC_DIMS:
+        raise ValueError(
+            f"method='lnc' takes up to {_core.MAX_LNC_DIMS} columns, not {dims}; use 'auto'"
+        )
+    if k <= dims:
+        raise ValueError(
+            f"method='lnc' needs k above the {dims} columns of x and y, but k={k}; raise k"
+        )

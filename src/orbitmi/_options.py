@@ -1,0 +1,80 @@
+"""Checks of the options that mean the same in every function."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import operator
+import os
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from orbitmi import _core
+
+_MOST_THREADS = 1024
+
+
+def choice(name: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise ValueError(f"{name}={value!r} is not an option; use one of {listed}")
+    return value
+
+
+def integer(name: str, value: Any, least: int, most: int) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    number = operator.index(value)
+    if not least <= number <= most:
+        raise ValueError(f"{name}={number} is out of range; use {least:,} to {most:,}")
+    return number
+
+
+def fraction(name: str, value: Any) -> float:
+    if not isinstance(value, numbers.Real) or not 0 < float(value) < 1:
+        raise ValueError(f"{name}={value!r} is out of range; use a number between 0 and 1")
+    return float(value)
+
+
+def nats_per_unit(base: Any) -> float:
+    if base is math.e:
+        return 1.0
+    if not isinstance(base, numbers.Real) or not 1 < float(base) < math.inf:
+        raise ValueError(f"base={base!r} is out of range; use a number above 1, such as 2 for bits")
+    return math.log(base)
+
+
+def thread_count(n_jobs: int | None) -> int:
+    if n_jobs is not None:
+        n_jobs = integer("n_jobs", n_jobs, -_MOST_THREADS, _MOST_THREADS)
+        if n_jobs == 0:
+            raise ValueError("n_jobs=0 leaves no thread; use a positive number, or None for all")
+        if n_jobs > 0:
+            return n_jobs
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if n_jobs is not None:
+        return max(cpus + 1 + n_jobs, 1)
+    # joblib and Dask set this in their workers.
+    cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(cpus, int(cap)) if cap.isdecimal() and int(cap) > 0 else cpus
+
+
+class Settings(NamedTuple):
+    """The checked options that nearly every call has."""
+
+    k: int
+    seed: int
+    threads: int
+
+    @classmethod
+    def check(cls, k: int, seed: int, n_jobs: int | None) -> Settings:
+        return cls(
+            integer("k", k, 1, _core.MAX_K),
+            integer("seed", seed, 0, 2**64 - 1),
+            thread_count(n_jobs),
+        )
+
+    def options(
+        self, method: _core.Method = _core.Method.automatic, *, describe_null: bool = False
+    ) -> _core.Options:
+        return _core.Options(method, _core.Transform.rank, self.k, math.nan, describe_null)
