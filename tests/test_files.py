@@ -150,6 +150,17 @@ def test_ambiguous_day_and_month(read):
     assert read(text, date_format="%m/%d/%Y")["x"].dt.month.tolist() == [1, 3]
 
 
+def test_digits_are_dates_when_the_format_says_so(read):
+    frame = read("x,y\n20240131,1\n20240201,2\n", date_format="%Y%m%d")
+    assert frame["x"].dt.day.tolist() == [31, 1]
+    assert frame["y"].tolist() == [1, 2]
+
+
+def test_an_offset_far_down(read):
+    frame = read(column_of(["2024-01-01 12:00:00"] * N + ["2024-01-01 14:00:00+02:00"]))
+    assert set(frame["x"]) == {pd.Timestamp("2024-01-01 12:00")}
+
+
 def test_impossible_date(read):
     with pytest.raises(ValueError, match="holds dates, but '2024-02-30' in data row 2"):
         read(column_of(["2024-01-30", "2024-02-30", "2024-03-30"]))
@@ -285,6 +296,17 @@ def test_headers(read):
         assert list(read("a,a,A,a_2\n1,2,3,4\n")) == ["a", "a_3", "A", "a_2"]
 
 
+def test_quoted_commas_need_other_evidence(read):
+    with pytest.raises(ValueError, match="--decimal"):
+        read('x,y\n"1,234",1\n"5,678",2\n')
+    assert read("x,y\n1.234,1\n5.678,2\n")["x"].tolist() == [1.234, 5.678]
+
+
+def test_aligned_columns_and_long_text(read):
+    assert read("# x y\n 1.5   2\n12.5  30\n").to_dict("list") == {"x": [1.5, 12.5], "y": [2, 30]}
+    assert len(read(f"x,y\n1,{'z' * 200_000}\n")["y"][0]) == 200_000
+
+
 def test_one_column(read):
     assert read("x\n1.5\n\n2.5\n")["x"].tolist() == [1.5, 2.5]
     assert read("x\n12 kg\n13 kg\n")["x"].tolist() == [12, 13]
@@ -364,7 +386,8 @@ def test_a_pickled_table_reads_its_own_columns(clean, save, tmp_path):
     path = save(clean, tmp_path / "table")
     table = open_file(path)
     assert (table.names, table.n_rows) == (list(clean), N)
-    table.read([2])[0][:] = 0
+    (changed,) = table.read([2])
+    changed[:] = 0
     pickled = pickle.dumps(table)
     assert len(pickled) < 1000
     for copy in (table, pickle.loads(pickled)):

@@ -195,14 +195,7 @@ def _dominates(fits: NDArray[np.bool_], weights: NDArray[np.intp]) -> bool:
     return bool(2 * weights[fits].sum() >= weights.sum() or fits.sum() >= max(5, 3 * (~fits).sum()))
 
 
-def decimal_of(marks: set[str], sep: str | None) -> str | None:
-    """Return a file's decimal mark, given the marks that its numbers prove."""
-    if len(marks) == 1:
-        return next(iter(marks))
-    return "." if not marks and sep == "," else None
-
-
-def marks_of(columns: Sequence[TextColumn]) -> set[str]:
+def marks_of(columns: Iterable[TextColumn]) -> set[str]:
     """Return the decimal marks that the columns of numbers among `columns` prove."""
     return {m for c in columns if c.kind == "numbers" for m in proven_marks(c.numerals)}
 

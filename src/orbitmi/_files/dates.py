@@ -12,6 +12,9 @@ from orbitmi._files.options import spell
 
 Dates = NDArray[np.datetime64]
 
+# What DuckDB can convert unaided. It is also valid in DuckDB's dialect, and free of braces.
+PLAIN_DATE = re.compile(r"[12]\d\d\d-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d+)?Z?)?", re.A)
+
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY = re.compile(
     r"(?:[a-z]{3,9},? )?(?:[12]\d{3}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2[12]\d{3}"

@@ -12,13 +12,13 @@ from orbitmi._files.cells import (
     TextColumn,
     Values,
     codes_remarks,
-    decimal_of,
     marks_of,
     mask_sentinels,
 )
-from orbitmi._files.fields import read_fields, read_head
+from orbitmi._files.dates import PLAIN_DATE, looks_like_date
+from orbitmi._files.fields import Plan, read_fields, read_head
 from orbitmi._files.layout import Layout, find_layout
-from orbitmi._files.missing import MARKERS, missing_among_labels, missing_among_numbers
+from orbitmi._files.missing import missing_among_labels, missing_among_numbers
 from orbitmi._files.names import unique_names
 from orbitmi._files.numerals import PLAIN, parse_numeral, proven_marks
 from orbitmi._files.options import Options, listing, spell
@@ -37,10 +37,9 @@ class DelimitedFile:
         self.remarks = layout.remarks + renamed
         labelled = options.label_positions(names)
 
-        numeric, marks, spellings = _survey(layout, labelled, options)
-        decimal = options.decimal or decimal_of(marks, layout.sep)
-        missing = {"", *MARKERS, *spellings, *options.na_values}
-        fields = read_fields(path, layout, options, numeric, decimal, missing)
+        plan, marks = _survey(layout, labelled, options)
+        fields = read_fields(path, layout, options, plan)
+        spellings = set(plan.missing)
         if not len(fields[0]):
             raise ValueError("there are no rows of data")
 
@@ -54,7 +53,8 @@ class DelimitedFile:
             for i, column in texts.items()
             if i not in labelled and column.kind not in ("labels", "codes")
         }
-        decimal = decimal_of(marks | marks_of(list(measured.values())), layout.sep)
+        marks |= marks_of(measured.values())
+        decimal = _sole(marks)
         for i, column in measured.items():
             fields[i] = column.measurements(decimal)
             spellings |= column.missing_spellings()
@@ -103,11 +103,10 @@ class DelimitedFile:
         return labels
 
 
-def _survey(
-    layout: Layout, labelled: set[int], options: Options
-) -> tuple[list[int], set[str], set[str]]:
-    """From the first rows: the columns of plain numbers, the decimal marks, the missing values."""
+def _survey(layout: Layout, labelled: set[int], options: Options) -> tuple[Plan, set[str]]:
+    """Plan the reading from the first rows; also return the decimal marks that they prove."""
     plain: dict[str, list[int]] = {".": [], ",": []}
+    dates = []
     marks: set[str] = set()
     spellings: set[str] = set()
     for position, cells in enumerate(zip(*layout.sample, strict=True)):
@@ -115,16 +114,27 @@ def _survey(
         present = {cell for cell in distinct if not missing_among_numbers(cell, options)}
         if position in labelled or not present:
             continue
+        if options.date_format and all(looks_like_date(c, options.date_format) for c in present):
+            continue
         fitting = [mark for mark, rule in PLAIN.items() if all(map(rule.fullmatch, present))]
         for mark in fitting:
             plain[mark].append(position)
-        if fitting:
+        dated = all(map(PLAIN_DATE.fullmatch, present))
+        if dated:
+            dates.append(position)
+        if fitting or dated:
             spellings |= distinct - present
         if len(fitting) == 1 and fitting[0] not in marks:
             marks |= proven_marks(map(parse_numeral, present))
-    decimal = options.decimal or decimal_of(marks, layout.sep)
+    decimal = options.decimal or _sole(marks)
+    if decimal is None and not marks and layout.sep == ",":
+        decimal = "."
     integers = sorted(set(plain["."]) & set(plain[","]))
-    return plain[decimal] if decimal else integers, marks, spellings
+    return Plan(plain[decimal] if decimal else integers, dates, decimal, spellings), marks
+
+
+def _sole(marks: set[str]) -> str | None:
+    return next(iter(marks)) if len(marks) == 1 else None
 
 
 def _without_empty_rows(columns: list[Values]) -> list[Values]:
@@ -143,7 +153,7 @@ def _narrow(values: Values) -> Values:
     """Where nothing is missing, return whole numbers as integers and True and False as booleans."""
     if isinstance(values, pd.Categorical):
         if list(values.categories[:3]) == ["False", "True"] and values.codes.min() >= 0:
-            return values.codes == 1
+            return values.codes.astype(bool)
     elif values.dtype.kind == "f" and values[0].is_integer() and np.abs(values).max() < 2**53:
         integers = values.astype(np.int64)
         return integers if (integers == values).all() else values

@@ -1,4 +1,4 @@
-"""Splitting a text file into columns of floats or text, with DuckDB."""
+"""Splitting a text file into columns of floats, dates or text, with DuckDB."""
 
 import gzip
 import io
@@ -17,8 +17,10 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
+from orbitmi._files.dates import PLAIN_DATE
 from orbitmi._files.engine import connect, first_line, literal
 from orbitmi._files.layout import Layout
+from orbitmi._files.missing import MARKERS
 from orbitmi._files.options import Options, spell
 
 _CHUNK = 1 << 22
@@ -55,26 +57,29 @@ def read_head(path: Path, options: Options) -> list[str]:
     return lines
 
 
-def read_fields(
-    path: Path,
-    layout: Layout,
-    options: Options,
-    numeric: list[int],
-    decimal: str | None,
-    missing: Collection[str],
-) -> list[NDArray[Any]]:
-    """Return every column: floats for those in `numeric` that prove to be so, else text.
+@dataclass
+class Plan:
+    """What the first rows suggest that DuckDB can convert, which is much faster than Python."""
 
-    `missing` lists the spellings of a missing value in the numeric columns.
-    """
+    numbers: list[int]
+    dates: list[int]
+    decimal: str | None
+    missing: set[str]
+    """The spellings of a missing value in those columns."""
+
+
+def read_fields(path: Path, layout: Layout, options: Options, plan: Plan) -> list[NDArray[Any]]:
+    """Return every column: converted where the plan holds for all of its rows, else as text."""
     with tempfile.TemporaryDirectory(prefix="orbitmi-") as folder, connect() as connection:
         body = _Body(connection, Path(folder, "body.csv"), layout.sep, len(layout.names))
         _copy_body(path, body.path, layout, options)
         try:
-            columns = body.floats(numeric, decimal or ".", missing)
-            if decimal is None:
+            missing = {"", *MARKERS, *plan.missing, *options.na_values}
+            columns = body.floats(plan.numbers, plan.decimal or ".", missing)
+            if plan.decimal is None:
                 # With no decimal mark in the first rows, a later 1.234 may be over a thousand.
                 columns = {i: c for i, c in columns.items() if not (np.modf(c)[0] > 0).any()}
+            columns |= body.dates(plan.dates, missing)
             columns |= body.texts([i for i in range(body.width) if i not in columns])
         except duckdb.OutOfMemoryException:
             raise MemoryError(f"{path} does not fit in memory; convert it to Parquet") from None
@@ -94,6 +99,16 @@ class _Body:
 
     def texts(self, positions: list[int]) -> dict[int, NDArray[Any]]:
         return self._select("{0}", positions, [], ".", [""])
+
+    def dates(self, positions: list[int], missing: Collection[str]) -> dict[int, NDArray[Any]]:
+        """Convert the columns, or none of them if one holds anything but plain ISO dates."""
+        # The cast alone would also take an offset, or a word such as "epoch".
+        cell = f"if(regexp_full_match({{0}}, '{PLAIN_DATE.pattern}'), {{0}}, '?' || {{0}})"
+        try:
+            columns = self._select(f"{cell}::TIMESTAMP", positions, [], ".", missing)
+        except duckdb.ConversionException:
+            return {}
+        return {i: np.ma.filled(c, np.datetime64("NaT", "us")) for i, c in columns.items()}
 
     def floats(
         self, positions: list[int], decimal: str, missing: Collection[str]

@@ -74,18 +74,22 @@ def find_layout(lines: list[str], options: Options) -> Layout:
 
 def _split(lines: list[str], top: int, sep: str) -> list[Row]:
     """Split the lines from `top` on into cells, leaving out empty rows."""
-    text = [line.strip() + "\n" for line in lines[top:]] if sep == " " else lines[top:]
+    text = lines[top:]
+    if sep == " ":
+        # Columns may be aligned with runs of spaces, and numpy.savetxt puts # before the header.
+        text = [line.strip().removeprefix("# ") + "\n" for line in text]
     reader = csv.reader(text, delimiter=sep, skipinitialspace=True)
     rows, start = [], top
+    # The limit belongs to the process, and its default is less than a long text's length.
+    limit = csv.field_size_limit(2**31 - 1)
     try:
         for cells in reader:
             row = Row(start, top + reader.line_num, [clean(cell) for cell in cells])
             start = row.end
             if any(row.cells):
                 rows.append(row)
-    except csv.Error:
-        # The field is too long for the csv module. DuckDB parses it, or says what is wrong.
-        return rows
+    finally:
+        csv.field_size_limit(limit)
     return rows
 
 
@@ -169,11 +173,13 @@ def _check_header(head: Row, first: Row, below: list[list[str]], options: Option
 
     if len(first.cells) != len(head.cells):
         return
-    labelled = {name for name in options.categorical if isinstance(name, str)}
+    labelled = {
+        i for i in numeric if {i, i - len(head.cells), head.cells[i]} & set(options.categorical)
+    }
     words = {
         i: first.cells[i]
         for i in numeric
-        if head.cells[i] not in labelled and not missing_among_numbers(first.cells[i], options)
+        if i not in labelled and not missing_among_numbers(first.cells[i], options)
     }
     if words and not any(map(_is_value, words.values())) and len(below) > 1:
         position, word = next(iter(words.items()))

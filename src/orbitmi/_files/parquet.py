@@ -63,22 +63,25 @@ class ParquetFile:
         room = _AHEAD // self.n_rows
         if room <= len(positions) and room < 16:
             # One at a time, because DuckDB's copy of a result lives beside NumPy's.
-            return [self._convert(i, self._fetch([i])[i]) for i in positions]
+            with _connect() as connection:
+                return [self._convert(i, self._fetch(connection, [i])[i]) for i in positions]
         fetched = self._ahead
         if wanted := sorted(set(positions) - set(fetched)):
             following = range(wanted[-1], min(wanted[-1] + room, len(self.names)))
-            self._ahead = self._fetch(sorted({*wanted, *following}))
-            fetched = fetched | self._ahead
+            with _connect() as connection:
+                self._ahead = ahead = self._fetch(connection, sorted({*wanted, *following}))
+            fetched = fetched | ahead
         return [self._convert(i, fetched[i].copy()) for i in positions]
 
-    def _fetch(self, positions: list[int]) -> dict[int, NDArray[Any]]:
+    def _fetch(
+        self, connection: duckdb.DuckDBPyConnection, positions: list[int]
+    ) -> dict[int, NDArray[Any]]:
         stored = [self._stored[i] for i in positions]
         select = ", ".join(
             _EXPRESSIONS.get(self._types[i], "{}::VARCHAR").format(f"#{i + 1}") + f" AS c{i}"
             for i in stored
         )
-        with _connect() as connection:
-            result = connection.execute(f"SELECT {select} FROM {_SCAN}", self._path).fetchnumpy()
+        result = connection.execute(f"SELECT {select} FROM {_SCAN}", self._path).fetchnumpy()
         return dict(zip(positions, map(np.asanyarray, result.values()), strict=True))
 
     def _convert(self, position: int, cells: NDArray[Any]) -> Values:
