@@ -1,0 +1,222 @@
+"""The commands' arguments and help."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+_EXAMPLES = {
+    "screen": [
+        "penguins --target body_mass_g",
+        "penguins --target body_mass_g --given species",
+        "sales.parquet --target revenue -o ranking.csv",
+    ],
+    "select": ["mpg --target mpg", "sales.csv --target revenue --method cmi --n-features 5"],
+    "matrix": ["tips", "sales.csv -o matrix.html"],
+    "test": [
+        "penguins --x bill_depth_mm --y body_mass_g --given species",
+        "sensors.csv --x pressure --y flow --block-size 50 -o null.html",
+    ],
+    "orbits": ["mpg --target mpg -o mpg.html", "titanic --target survived --selection -o t.html"],
+}
+_SUMMARIES = {
+    "screen": "rank every column by its mutual information with a target",
+    "select": "pick columns that tell much about a target and repeat each other little",
+    "matrix": "estimate the mutual information of every pair of columns",
+    "test": "test whether columns are independent",
+    "orbits": "draw the orbit plot of a target and its features",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"orbitmi: error: {message} (see {self.prog} --help)\n")
+
+
+class _Version(argparse.Action):
+    """Like argparse's own, but looks the version up only when it is asked for."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        import orbitmi
+
+        print(f"orbitmi {orbitmi.__version__}")
+        parser.exit()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """Return the parser.
+
+    An option's destination is the library's keyword, and an option that is not given is absent
+    from the result, so that the defaults live in the library alone.
+    """
+    parser = _Parser(
+        prog="orbitmi",
+        description="Mutual information on every row of a CSV, TSV or Parquet table.",
+        epilog=_examples([f"{name} {examples[0]}" for name, examples in _EXAMPLES.items()]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    own_options: dict[str, Callable[[argparse.ArgumentParser], None]] = {
+        "screen": _screen,
+        "select": _select,
+        "matrix": _matrix,
+        "test": _test,
+        "orbits": _orbits,
+    }
+    for name, summary in _SUMMARIES.items():
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary.capitalize()}.",
+            usage=f"orbitmi {name} FILE_OR_DATASET [options]",
+            prog=f"orbitmi {name}",
+            epilog=_examples([f"{name} {example}" for example in _EXAMPLES[name]]),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            argument_default=argparse.SUPPRESS,
+        )
+        command.add_argument(
+            "data",
+            metavar="FILE_OR_DATASET",
+            help="a CSV, TSV or Parquet file, or an example: mpg, penguins, tips, titanic",
+        )
+        own_options[name](command)
+        _shared(command)
+        _reader(command)
+    return parser
+
+
+def _examples(lines: Sequence[str]) -> str:
+    return "examples:\n" + "\n".join(f"  orbitmi {line}" for line in lines)
+
+
+def _several(metavar: str) -> dict[str, Any]:
+    return {"nargs": "+", "action": "extend", "metavar": metavar}
+
+
+def _at_least(minimum: int) -> dict[str, Any]:
+    def convert(text: str) -> int:
+        if not text.isdecimal() or int(text) < minimum:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {minimum} up")
+        return int(text)
+
+    return {"type": convert, "metavar": "N"}
+
+
+def _target(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "-t",
+        "--target",
+        metavar="NAME",
+        help="the column to explain (default: the one most related to the others)",
+    )
+    _given(command)
+    _duplicates(command)
+
+
+def _given(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--given", **_several("NAME"), help="columns to hold fixed")
+
+
+def _duplicates(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--keep-duplicates",
+        dest="duplicates",
+        action="store_const",
+        const="keep",
+        help="count each exact copy of a row (default: count it once)",
+    )
+
+
+def _base(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--base", type=float, help="the logarithm's base: 2 for bits (default: e)")
+
+
+def _confidence(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--confidence", type=float, metavar="LEVEL", help="the confidence level (default: 0.95)"
+    )
+
+
+def _screen(command: argparse.ArgumentParser) -> None:
+    _target(command)
+    _base(command)
+    command.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="run on this Dask cluster, whose workers must see the file at the same path",
+    )
+
+
+def _select(command: argparse.ArgumentParser) -> None:
+    _target(command)
+    command.add_argument(
+        "--method",
+        choices=["mrmr", "cmi"],
+        help="relevance less redundancy, or conditional MI given the picks (default: mrmr)",
+    )
+    command.add_argument(
+        "--n-features", **_at_least(1), help="how many to pick (default: a statistical stop)"
+    )
+    _confidence(command)
+
+
+def _matrix(command: argparse.ArgumentParser) -> None:
+    _duplicates(command)
+    _base(command)
+
+
+def _test(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("-x", "--x", **_several("NAME"), required=True, help="the column(s) on one side")
+    add("-y", "--y", "-t", "--target", **_several("NAME"), required=True, help="and on the other")
+    _given(command)
+    add("--method", choices=["knn", "binned", "chi2", "g2"], help="the test (default: knn)")
+    add("--permutations", dest="n_permutations", **_at_least(1), help="shuffles (default: 999)")
+    add("--block-size", **_at_least(1), help="shuffle blocks of N rows, for a time series")
+    add("--bins", **_at_least(2), help="the number of bins, where the method bins numbers")
+
+
+def _orbits(command: argparse.ArgumentParser) -> None:
+    _target(command)
+    _confidence(command)
+    add = command.add_argument_group("the plot").add_argument
+    add(
+        "--angle-layout",
+        choices=["spread", "ordered", "embed"],
+        help="how redundancy sets the angles (default: spread)",
+    )
+    add("--scale", choices=["info", "linear"], help="how strength sets the radius (default: info)")
+    add("--size", choices=["gain", "rinfo", "uniform"], help="the markers' area (default: gain)")
+    add("--selection", action="store_true", help="number the selected features in pick order")
+    add("--uncertainty", action="store_true", help="draw each feature's interval")
+    add("--no-calibrate", dest="calibrate", action="store_false", help="draw no chance boundary")
+    add("--max-features", **_at_least(1), help="the most features to draw (default: 30)")
+    add("--show-noise", action="store_true", help="draw features that are not significant too")
+    add("--theme", choices=["auto", "light", "dark"], help="the page's theme (default: auto)")
+
+
+def _shared(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "-o", "--output", metavar="OUT", help="a .csv, .tsv, .json, .parquet or .html file to write"
+    )
+    add("--categorical", **_several("NAME"), help="columns whose numbers are labels")
+    add("-k", **_at_least(1), help="the number of neighbours (default: 5)")
+    add("--seed", **_at_least(0), help="the seed for ties and shuffles (default: 0)")
+    add("-j", "--jobs", dest="n_jobs", type=int, metavar="N", help="threads (default: all CPUs)")
+
+
+def _reader(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group(
+        "reading the file", "Most files need none of these; an error names the one that helps."
+    ).add_argument
+    add("--sep", metavar="CHAR", help="the separator: a character, tab or space")
+    add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+    add("--no-header", dest="header", action="store_false", help="name the columns column_0, ...")
+    add("--skip-rows", **_at_least(0), help="the number of lines above the header")
+    add("--skip-footer", **_at_least(0), help="the number of lines below the data")
+    add("--units-row", action="store_true", help="leave out the line below the header")
+    add("--na-values", **_several("TEXT"), help="more spellings of a missing value")
+    add("--keep-labels", **_several("TEXT"), help="labels, such as NA, that do not mean missing")
+    add("--date-format", metavar="FORMAT", help="the dates' format, such as %%d/%%m/%%Y")
+    add("--encoding", metavar="NAME", help="the text's encoding (default: utf-8)")
