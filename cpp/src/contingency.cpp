@@ -81,12 +81,15 @@ struct Cumulants {
   double mean = 0;
   double variance = 0;
   double third = 0;
+  double linear_variance = 0;
+  bool thin = false;  // some cell expects fewer than 2 rows
 };
 
 // A cell's count is hypergeometric, and it adds c log(c / e) - (c - e) to the sum.
 class CellMoments {
  public:
-  void add(double n, double a, double b, double repeats, bool higher, Cumulants& sums) {
+  // Returns the slope of that term on c, if `higher` moments are wanted.
+  double add(double n, double a, double b, double repeats, bool higher, Cumulants& sums) {
     enumerate(n, a, b);
     const double expected = a * b / n;
     const double log_expected = std::log(expected);
@@ -99,10 +102,10 @@ class CellMoments {
       covariance += outcome.probability * outcome.term * (c - expected);
     }
     sums.mean += repeats * mean;
-    if (!higher) return;
+    if (!higher) return 0;
 
-    // The margins fix every part of the sum that is linear in the counts. What is left behaves as
-    // `freedom` of a chi-squared degree of freedom, which is exact for large counts.
+    // Apart from its linear part, the term behaves as `freedom` of a chi-squared degree of
+    // freedom, which is exact for large counts.
     const double freedom = (1 - a / n) * (1 - b / n);
     const double slope = covariance / (expected * freedom * n / (n - 1));
     for (const Outcome& outcome : outcomes_) {
@@ -111,6 +114,7 @@ class CellMoments {
       sums.variance += weight * residual * residual;
       sums.third += weight * residual * residual * residual;
     }
+    return slope;
   }
 
  private:
@@ -141,6 +145,36 @@ class CellMoments {
 
   std::vector<Outcome> outcomes_;
 };
+
+void add_stratum(double n, const Margins& rows, const Margins& columns, bool higher,
+                 Cumulants& sums, const Context& context) {
+  // The margins fix whatever part of the slopes is a row effect plus a column effect. The rest
+  // varies as in a two-way analysis of variance.
+  CellMoments cell;
+  std::vector<double> column_effects(columns.last - columns.first, 0);
+  double mean_effect = 0;
+  double linear = 0;
+  for (const Margin& a : rows) {
+    if (column_effects.size() > 16) context.check();
+    const double row_share = a.repeats * a.total / n;
+    double row_effect = 0;
+    for (const Margin& b : columns) {
+      const double slope = cell.add(n, a.total, b.total, a.repeats * b.repeats, higher, sums);
+      const double column_share = b.repeats * b.total / n;
+      linear += row_share * column_share * slope * slope;
+      row_effect += column_share * slope;
+      column_effects[&b - columns.first] += row_share * slope;
+    }
+    linear -= row_share * row_effect * row_effect;
+    mean_effect += row_share * row_effect;
+  }
+  for (const Margin& b : columns) {
+    const double effect = column_effects[&b - columns.first];
+    linear -= b.repeats * b.total / n * effect * effect;
+  }
+  sums.linear_variance += n * std::max(linear + mean_effect * mean_effect, 0.0);
+  sums.thin |= static_cast<double>(rows.first->total) * columns.first->total < 2 * n;
+}
 
 }  // namespace
 
@@ -176,25 +210,15 @@ void Contingency::for_each_stratum(const Body& body) const {
       ++a.last;
     for (b.first = b.last; b.last != columns.data() + columns.size() && b.last->stratum == stratum;)
       ++b.last;
+    if (stratum % 1024 == 1023) context_.check();
     if (a.count() > 1 && b.count() > 1) body(static_cast<double>(z_.size(stratum)), a, b);
   }
 }
 
 Estimate Contingency::adjusted_information(bool describe_null) const {
   Cumulants chance;
-  CellMoments cell;
-  std::size_t visited = 0;
   for_each_stratum([&](double n, const Margins& rows, const Margins& columns) {
-    Cumulants stratum;
-    for (const Margin& a : rows) {
-      if (++visited % 16 == 0) context_.check();
-      for (const Margin& b : columns) {
-        cell.add(n, a.total, b.total, a.repeats * b.repeats, describe_null, stratum);
-      }
-    }
-    chance.mean += stratum.mean;
-    chance.variance += stratum.variance;
-    chance.third += stratum.third;
+    add_stratum(n, rows, columns, describe_null, chance, context_);
   });
 
   const double n = z_.rows();
@@ -207,33 +231,43 @@ Estimate Contingency::adjusted_information(bool describe_null) const {
   const double scale = most / (most - chance.mean);
   estimate.value = (information() - chance.mean / n) * scale;
   if (chance.variance > 0) {
-    estimate.null_sd = std::sqrt(chance.variance) / n * scale;
+    estimate.null_sd = std::sqrt(chance.variance + chance.linear_variance) / n * scale;
+    estimate.null_is_rough = chance.thin;
     estimate.null_skew = chance.third / std::pow(chance.variance, 1.5);
   }
   return estimate;
 }
 
-TableTest Contingency::test() const {
-  TableTest test;
-  test.rows = z_.rows();
-  test.g2 = std::max(2 * information() * test.rows, 0.0);
-
-  // In a stratum of N rows, chi-squared is N (sum of c^2 / (a b) - 1).
+// In a stratum of N rows, chi-squared is N (sum of c^2 / (a b) - 1).
+double Contingency::chi2(bool unbiased) const {
   std::vector<double> sums(z_.groups(), -1);
   for (Row cell = 0; cell < cells_.groups(); ++cell) {
     const Row row = cells_.member(cell);
     const double count = cells_.size(cell);
     sums[z_.group_of(row)] += count / xz_.size_at(row) * (count / yz_.size_at(row));
   }
+  double total = 0;
   for (Row stratum = 0; stratum < z_.groups(); ++stratum) {
-    test.chi2 += std::max(sums[stratum], 0.0) * z_.size(stratum);
-    test.unbiased_chi2 += std::max(sums[stratum], 0.0) * (z_.size(stratum) - 1);
+    total += std::max(sums[stratum], 0.0) * (z_.size(stratum) - (unbiased ? 1 : 0));
   }
+  return total;
+}
+
+TableTest Contingency::test() const {
+  TableTest test;
+  test.rows = z_.rows();
+  test.g2 = std::max(2 * information() * test.rows, 0.0);
+  test.chi2 = chi2(false);
+  test.unbiased_chi2 = chi2(true);
 
   double cells = 0;
   double thin = 0;
+  Cumulants chance;
   for_each_stratum([&](double n, const Margins& rows, const Margins& columns) {
-    test.df += (rows.count() - 1) * (columns.count() - 1);
+    const double df = (rows.count() - 1) * (columns.count() - 1);
+    test.df += df;
+    test.chi2_mean += df * n / (n - 1);
+    add_stratum(n, rows, columns, false, chance, context_);
     test.unbiased_variance += chi2_variance(n, rows, columns) * (1 - 1 / n) * (1 - 1 / n);
     cells += rows.count() * columns.count();
     for (const Margin& a : rows) {
@@ -242,6 +276,7 @@ TableTest Contingency::test() const {
       }
     }
   });
+  test.g2_mean = 2 * chance.mean;
   test.thin_share = cells > 0 ? thin / cells : 0;
   return test;
 }

@@ -20,6 +20,9 @@ class Contingency {
   // against itself keeps its entropy. This is adjusted MI (Vinh, Epps, Bailey 2010) in nats.
   Estimate adjusted_information(bool describe_null) const;
 
+  // With `unbiased`, each stratum's part is multiplied by (N - 1) / N.
+  double chi2(bool unbiased) const;
+
   TableTest test() const;
 
  private:

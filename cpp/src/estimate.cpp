@@ -14,11 +14,6 @@ namespace {
 
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
-// Neighbouring rows share neighbours, so their terms are correlated and the variance of their sum
-// is a multiple of the sum of squares. bench/calibration.py checks these bounds on the multiple.
-constexpr double kSearchedVariance = 1.8;
-constexpr double kTiedCellVariance = 0.7;
-
 Columns numbers_of(const Sample& sample) {
   Columns numbers;
   for (const Columns* columns : {&sample.x, &sample.y, &sample.given}) {
@@ -44,6 +39,8 @@ Wanted settle_tied_cells(const KnnProblem& problem, Terms& terms, const Context&
   if (cells.largest() <= k) return {};
 
   const Partition yz = y.cross(z, context);
+  // Exact terms stray less than searched ones of the same size; see describe_null.
+  constexpr double kCellShare = 0.3;
   const Digamma psi;
   for (Row cell = 0; cell < cells.groups(); ++cell) {
     const Row size = cells.size(cell);
@@ -51,7 +48,7 @@ Wanted settle_tied_cells(const KnnProblem& problem, Terms& terms, const Context&
     const Row row = cells.member(cell);
     const Nats term = psi(size) - psi(xz.size_at(row)) - psi(yz.size_at(row)) + psi(z.size_at(row));
     terms.add(term, size);
-    terms.add_spread(term, size * (kTiedCellVariance / kSearchedVariance));
+    terms.add_spread(term, kCellShare * size);
   }
   Wanted wanted(problem.rows);
   context.parallel_blocks(problem.rows, [&](std::size_t begin, std::size_t end) {
@@ -73,6 +70,30 @@ std::optional<Buffer<Row>> rows_with_company(const Partition& strata) {
     if (strata.size_at(row) > 1) rows[next++] = row;
   }
   return rows;
+}
+
+// Under independence the terms have mean 0. Nearby rows share neighbours, so the variance of their
+// sum is a multiple of the sum of their squares. In simulation that multiple stays below 1.8, or
+// below 2.6 where rows share a cell or a small class, and so the very same neighbours.
+// bench/calibration.py checks the p-values that follow.
+void describe_null(const KnnProblem& problem, const Terms& terms, Estimate& result) {
+  const double k = problem.options.k;
+  const double rows = problem.rows;
+  const auto mostly_distinct = [&](const Block& block) {
+    return std::any_of(block.numbers.begin(), block.numbers.end(), [&](const Column* column) {
+      return column->level_count() > rows / 2 && column->largest_level() < rows / 4;
+    });
+  };
+  const bool shared = rows < 5 * k * problem.xyz.groups() ||
+                      !(mostly_distinct(problem.x) || mostly_distinct(problem.y));
+  // Dependence inflates the squares, whose mean under independence is at most trigamma(k).
+  const double trigamma = 1 / k + 1 / (2 * k * k) + 1 / (6 * k * k * k);
+  const double variance =
+      shared ? 2.6 * terms.squares() : 1.8 * std::min(terms.squares(), trigamma * rows);
+  result.null_sd = std::sqrt(variance) / rows;
+  const double carrying_rows = terms.squares() * terms.squares() / terms.fourths();
+  result.null_skew = std::sqrt(k / carrying_rows);
+  result.null_is_rough = carrying_rows < 20 * k;
 }
 
 Estimate from_neighbours(const Sample& sample, const Options& options, const Context& context) {
@@ -99,11 +120,7 @@ Estimate from_neighbours(const Sample& sample, const Options& options, const Con
   Estimate result;
   result.rows = problem.rows;
   result.value = terms.sum() / problem.rows;
-  if (options.describe_null && terms.squares() > 0) {
-    result.null_sd = std::sqrt(kSearchedVariance * terms.squares()) / problem.rows;
-    result.effective_rows = terms.squares() * terms.squares() / terms.fourths();
-    result.null_skew = std::sqrt(options.k / result.effective_rows);
-  }
+  if (options.describe_null && terms.squares() > 0) describe_null(problem, terms, result);
   return result;
 }
 
@@ -142,7 +159,7 @@ Estimate estimate(const Sample& sample, const Options& options, const Context& c
   }
   const Contingency table(sample, context);
   if (!tabulate) return table.adjusted_information(options.describe_null);
-  return {options.method == Method::chi2 ? table.test().chi2 / (2.0 * rows) : table.information(),
+  return {options.method == Method::chi2 ? table.chi2(false) / (2.0 * rows) : table.information(),
           rows};
 }
 

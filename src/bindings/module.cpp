@@ -91,7 +91,7 @@ void bind_types(py::module_& m) {
   m.attr("MAX_DIMS") = kMaxDims;
   m.attr("MAX_LNC_DIMS") = kMaxLncDims;
   m.attr("MAX_TABLE_CELLS") = kMaxTableCells;
-  PYBIND11_NUMPY_DTYPE(Estimate, value, rows, null_sd, null_skew, effective_rows);
+  PYBIND11_NUMPY_DTYPE(Estimate, value, rows, null_sd, null_skew, null_is_rough);
   PYBIND11_NUMPY_DTYPE(Correlation, pearson, clipped_pearson, spearman, rank_statistic, rank_df,
                        rank_skew);
   PYBIND11_NUMPY_DTYPE(Interaction, first, second, statistic, df);
@@ -130,6 +130,8 @@ void bind_types(py::module_& m) {
   py::class_<TableTest>(m, "TableTest")
       .def_readonly("chi2", &TableTest::chi2)
       .def_readonly("g2", &TableTest::g2)
+      .def_readonly("chi2_mean", &TableTest::chi2_mean)
+      .def_readonly("g2_mean", &TableTest::g2_mean)
       .def_readonly("unbiased_chi2", &TableTest::unbiased_chi2)
       .def_readonly("unbiased_variance", &TableTest::unbiased_variance)
       .def_readonly("df", &TableTest::df)

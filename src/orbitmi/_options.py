@@ -65,6 +65,7 @@ class Settings(NamedTuple):
     k: int
     seed: int
     threads: int
+    n_jobs: int | None
 
     @classmethod
     def check(cls, k: int, seed: int, n_jobs: int | None) -> Settings:
@@ -72,6 +73,7 @@ class Settings(NamedTuple):
             integer("k", k, 1, _core.MAX_K),
             integer("seed", seed, 0, 2**64 - 1),
             thread_count(n_jobs),
+            n_jobs,
         )
 
     def options(

@@ -33,9 +33,12 @@ std::vector<Correlation> correlate(const std::vector<Variables>& jobs,
 struct TableTest {
   double chi2 = 0;
   double g2 = 0;
+  // Their exact means over permutations within strata.
+  double chi2_mean = 0;
+  double g2_mean = 0;
   // Each stratum's chi2 times (N - 1) / N, which has mean df however small the strata are.
   double unbiased_chi2 = 0;
-  double unbiased_variance = 0;  // over permutations within strata
+  double unbiased_variance = 0;
   double df = 0;
   double thin_share = 0;  // of cells that expect fewer than 5 rows
   Row rows = 0;

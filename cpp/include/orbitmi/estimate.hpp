@@ -40,8 +40,8 @@ struct Estimate {
   // is 0. For a k-NN estimate they hold only without `given`, and err on the large side.
   double null_sd = 0;
   double null_skew = 0;
-  // For a k-NN estimate, about how many rows carry that variance. Infinite for labels alone.
-  double effective_rows = std::numeric_limits<double>::infinity();
+  // Whether they rest on so few rows that only permutations give a trustworthy tail.
+  bool null_is_rough = false;
 };
 
 // The result has the same bits on any number of threads and for any order of x, y or their

@@ -143,7 +143,9 @@ def _from_pandas(series: Any, title: str) -> Values:
     if dtype.kind in "fiub":
         return _from_numpy(series.to_numpy(dtype=np.float64, na_value=np.nan), title)
     if dtype.kind == "M":
-        return _from_numpy(pd.to_datetime(series.array, utc=True).tz_localize(None).to_numpy(), title)
+        return _from_numpy(
+            pd.to_datetime(series.array, utc=True).tz_localize(None).to_numpy(), title
+        )
     try:
         codes, distinct = series.factorize()
     except (TypeError, NotImplementedError):

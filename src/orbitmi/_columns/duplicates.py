@@ -1,0 +1,112 @@
+"""Rows that are exact copies, as a bad join or a resampling leaves them.
+
+A copy is its original's nearest neighbour in every pair of columns, so independent columns come to
+look dependent. But rounded tables repeat rows by chance, and those repeats are data. The two differ
+in that chance also makes near-copies, which agree in all columns but one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orbitmi._columns.values import Floats, Values
+
+Hashes: TypeAlias = NDArray[np.uint64]
+
+# A column needs more values than this to count as continuous here.
+_FEW_LEVELS = 32
+# A value in more than this share of the rows is a default or a limit, which many rows may share.
+_COMMON_SHARE = 0.05
+# Pairs of copies must outnumber pairs of near-copies this many times over.
+_BEYOND_CHANCE = 4
+
+
+def first_copies(columns: Callable[[], Iterator[Values]], n_rows: int) -> NDArray[np.intp] | None:
+    """The rows to keep so that each counts once, or None to keep all.
+
+    `columns` goes through the table anew on each call, so that it need not fit in memory.
+    """
+    if not _has_repeats(columns(), n_rows):
+        return None
+    rows, suspect = _hash_rows(columns(), n_rows)
+    suspects = rows[suspect]
+    copies = _equal_pairs(suspects)
+    if copies == 0:
+        return None
+    distinct = np.unique(suspects).size
+    one_grid = True
+    for number, column in enumerate(columns()):
+        array = column.array[suspect]
+        near_copies = _equal_pairs(suspects - _hash(array, number)) - copies
+        if copies <= _BEYOND_CHANCE * near_copies:
+            return None
+        one_grid = one_grid and _fills_grid(array, distinct)
+    if one_grid:
+        return None  # one rounded quantity in several units
+    keep = ~suspect
+    keep[suspect.nonzero()[0][np.unique(suspects, return_index=True)[1]]] = True
+    return np.flatnonzero(keep)
+
+
+def _hash(array: Floats, column_number: int) -> Hashes:
+    # Adding 0 turns -0 into 0, and NaNs differ in their bits.
+    bits = np.where(np.isnan(array), np.inf, array + 0.0).view(np.uint64)
+    bits += np.uint64(0x9E3779B97F4A7C15 * (column_number + 1) % 2**64)
+    for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+        bits ^= bits >> np.uint64(31)
+        bits *= np.uint64(factor)
+    return bits ^ (bits >> np.uint64(31))
+
+
+def _has_repeats(columns: Iterator[Values], n_rows: int) -> bool:
+    """Usually the first continuous column settles this."""
+    rows: NDArray[np.intp] | slice = slice(None)
+    hashes = np.zeros(n_rows, np.uint64)
+    next_look = 1
+    for number, column in enumerate(columns):
+        hashes += _hash(column.array[rows], number)
+        if number + 1 < next_look:
+            continue
+        next_look += 1 + number // 4
+        ascending = np.sort(hashes)
+        repeats = np.count_nonzero(ascending[1:] == ascending[:-1])
+        if repeats == 0:
+            return False
+        if repeats < hashes.size // 64:
+            repeated = np.isin(hashes, ascending[1:][ascending[1:] == ascending[:-1]])
+            rows, hashes = np.arange(n_rows)[rows][repeated], hashes[repeated]
+    return _equal_pairs(hashes) > 0
+
+
+def _hash_rows(columns: Iterator[Values], n_rows: int) -> tuple[Hashes, NDArray[np.bool_]]:
+    """Each row's hash, and whether it has uncommon values in two continuous columns."""
+    hashes = np.zeros(n_rows, np.uint64)
+    uncommon = np.zeros(n_rows, np.int32)
+    for number, column in enumerate(columns):
+        array = column.array
+        hashes += _hash(array, number)
+        if column.nature in ("label", "ordered"):
+            continue
+        levels, counts = np.unique(array, return_counts=True)
+        if levels.size > _FEW_LEVELS:
+            common = levels[counts > _COMMON_SHARE * n_rows]
+            uncommon += ~np.isnan(array) & (array != 0) & ~np.isin(array, common)
+    return hashes, uncommon >= 2
+
+
+def _equal_pairs(hashes: Hashes) -> float:
+    counts = np.unique(hashes, return_counts=True)[1].astype(np.float64)
+    return float(counts @ (counts - 1) / 2)
+
+
+def _fills_grid(array: Floats, distinct_rows: int) -> bool:
+    """Whether the values are few, or take most steps of an even grid and tell the rows apart."""
+    levels = np.unique(array[np.isfinite(array)])
+    if levels.size <= _FEW_LEVELS:
+        return True
+    gaps = np.diff(levels)
+    return levels.size == distinct_rows and bool(np.median(gaps) < 1.5 * gaps.min())

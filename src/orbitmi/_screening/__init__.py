@@ -1,0 +1,1 @@
+"""Many estimates over one prepared table."""

@@ -1,0 +1,99 @@
+"""Running a function over batches of columns, here or on an executor, with progress."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import contextmanager
+from typing import TypeVar
+
+from orbitmi._screening.study import Study
+
+Result = TypeVar("Result")
+
+# How many values of an in-memory table may be on their way to workers at once.
+_VALUES_IN_FLIGHT = 2**27
+# Enough batches to keep a small cluster busy, without sending the target for every column.
+_LEAST_BATCHES = 16
+
+
+@contextmanager
+def progress_bar(total: int, unit: str, progress: bool | None) -> Iterator[Callable[[int], object]]:
+    """By default the bar appears after a second, and only on a terminal or in a notebook."""
+    if progress not in (None, True, False):
+        raise ValueError(f"progress={progress!r} is not an option; use True, False or None")
+    if not (_is_watched() if progress is None else progress):
+        yield lambda _: None
+        return
+    from tqdm.auto import tqdm
+
+    with tqdm(total=total, unit=unit, delay=0 if progress else 1, leave=False) as bar:
+        yield bar.update
+
+
+def _is_watched() -> bool:
+    ipython = sys.modules.get("IPython")
+    in_notebook = ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+    return in_notebook or (sys.stderr is not None and sys.stderr.isatty())
+
+
+def map_batches(
+    work: Callable[[Study, Sequence[int]], Result],
+    study: Study,
+    progress: bool | None = None,
+    executor: Executor | None = None,
+) -> list[Result]:
+    """Apply `work` to the study's columns, and return the results in their order."""
+    if executor is not None and not hasattr(executor, "submit"):
+        raise TypeError(f"executor must be a concurrent.futures executor, not {executor!r}")
+    batches = list(study.table.batches(study.positions, study.settings.threads))
+    with progress_bar(len(study.positions), " columns", progress) as advance:
+        if executor is not None:
+            return _map_remotely(work, study, _split(batches), executor, advance)
+        results = []
+        for batch in batches:
+            results.append(work(study, batch))
+            advance(len(batch))
+        return results
+
+
+def _split(batches: list[Sequence[int]]) -> list[Sequence[int]]:
+    size = max(sum(map(len, batches)) // _LEAST_BATCHES, 1)
+    return [batch[i : i + size] for batch in batches for i in range(0, len(batch), size)]
+
+
+def _map_remotely(
+    work: Callable[[Study, Sequence[int]], Result],
+    study: Study,
+    batches: list[Sequence[int]],
+    executor: Executor,
+    advance: Callable[[int], object],
+) -> list[Result]:
+    if hasattr(executor, "get_executor"):
+        executor = executor.get_executor()  # a Dask client
+    widest = max(map(len, batches), default=1)
+    most = len(batches)
+    if not study.table.travels_light:
+        most = max(_VALUES_IN_FLIGHT // (widest * study.table.n_rows), 2)
+    results: dict[int, Result] = {}
+    pending: dict[Future[Result], int] = {}
+    try:
+        while len(results) < len(batches):
+            for number in range(len(results) + len(pending), len(batches))[: most - len(pending)]:
+                future = executor.submit(_on_worker, work, *study.carrying(batches[number]))
+                pending[future] = number
+            for future in wait(pending, timeout=0.2, return_when=FIRST_COMPLETED).done:
+                number = pending.pop(future)
+                results[number] = future.result()
+                advance(len(batches[number]))
+    finally:
+        for future in pending:
+            future.cancel()
+    return [results[number] for number in range(len(batches))]
+
+
+def _on_worker(
+    work: Callable[[Study, Sequence[int]], Result], study: Study, positions: Sequence[int]
+) -> Result:
+    return work(study.on_this_machine(), positions)

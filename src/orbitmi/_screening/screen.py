@@ -1,0 +1,188 @@
+"""Rank every column of a table by its mutual information with a target."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from orbitmi import _core
+from orbitmi._columns.values import Floats
+from orbitmi._estimators.information import linfoot
+from orbitmi._options import Settings, nats_per_unit
+from orbitmi._screening.batches import map_batches
+from orbitmi._screening.study import UNSCORED, Study
+from orbitmi._significance import tails
+
+COLUMNS = "name kind n mi r_info pearson spearman nonlinearity pvalue qvalue note".split()  # noqa: SIM905
+_LEAK = "may leak: it all but repeats the target"
+_SATURATED = "near the most that this many rows can show; the true value may be higher"
+
+
+def screen(
+    data: Any,
+    target: Any,
+    *,
+    given: Any = None,
+    categorical: Any = None,
+    continuous: Any = None,
+    k: int = 5,
+    duplicates: str = "drop",
+    base: float = math.e,
+    progress: bool | None = None,
+    executor: Executor | None = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Rank every column of a table by its mutual information with a target, on all rows.
+
+    Parameters
+    ----------
+    data : table or path
+        A pandas, polars or Arrow table, a dict of columns, a 2-D array or memory map, a SciPy
+        sparse matrix, or the path of a CSV, TSV or Parquet file. Missing values are dropped
+        pair by pair.
+    target : name, position or array
+    given : names, positions or array, optional
+        Measure what each column adds to these. Correlations are then those within groups.
+    categorical, continuous : names or positions, optional
+        Numeric columns to take as labels, or as continuous whatever their values suggest.
+    k : int
+        Neighbours.
+    duplicates : {"drop", "keep"}
+        "drop" counts exact copies of a row once, unless chance explains them, and warns.
+    base : float
+        e for nats, 2 for bits.
+    progress : bool, optional
+        By default a long call shows a bar on a terminal or in a notebook.
+    executor : concurrent.futures.Executor, optional
+        Runs batches of columns. With a path, its workers read their own columns.
+    seed, n_jobs
+        As in `mutual_info`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each other column, strongest first, with the columns name, kind, n, mi, r_info,
+        pearson, spearman, nonlinearity, pvalue, qvalue and note. ``attrs`` holds "n_rows" and
+        "duplicate_rows".
+
+    Examples
+    --------
+    >>> import orbitmi as om
+    >>> om.screen(om.datasets.load_penguins(), "body_mass_g").name[0]
+    'flipper_length_mm'
+    """
+    unit = nats_per_unit(base)
+    study = Study.open(
+        data,
+        Settings.check(k, seed, n_jobs),
+        target=required(target),
+        given=given,
+        categorical=categorical,
+        continuous=continuous,
+        duplicates=duplicates,
+    )
+    frame = measure(study, progress, executor)[COLUMNS]
+    frame = frame.assign(mi=frame["mi"] / unit)
+    frame.attrs = study.attrs
+    return frame
+
+
+def required(target: Any) -> Any:
+    if target is None:
+        raise ValueError("target is None; name a column, or let select_target(data) choose one")
+    return target
+
+
+def measure(
+    study: Study, progress: bool | None = None, executor: Executor | None = None
+) -> pd.DataFrame:
+    """`screen`'s columns, with position, r_mono and rank_pvalue as well."""
+    study.check_target()
+    if not study.positions:
+        raise ValueError("data has no column besides the target and given; pass more columns")
+    target = study.target_feature.column
+    ceiling = _core.mutual_info(study.job(target), study.settings.options(), study.settings.threads)
+    parts = map_batches(partial(_measure_batch, ceiling=ceiling[0]), study, progress, executor)
+    found = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+
+    tested = found.pop("tested")
+    found["qvalue"] = np.ones(tested.size)
+    found["qvalue"][tested] = tails.qvalues(found["pvalue"][tested])
+    found["position"] = np.array(study.positions)
+    order = np.lexsort((-found["mi"], ~tested))
+    frame = pd.DataFrame({key: column[order] for key, column in found.items()})
+    names = [study.table.names[position] for position in found["position"][order]]
+    frame.insert(0, "name", pd.Index(names, tupleize_cols=False))
+    # Unscored columns have 0, which outranks a noise column's negative estimate.
+    return frame.sort_values("mi", ascending=False, kind="stable", ignore_index=True)
+
+
+def _measure_batch(study: Study, positions: Sequence[int], ceiling: float) -> dict[str, Any]:
+    settings = study.settings
+    features = study.features(positions)
+    jobs = [study.job(feature.column) for feature in features]
+    estimates = _core.estimates(jobs, settings.options(describe_null=True), settings.threads)
+    correlations = _core.correlate(jobs, settings.threads)
+
+    kinds = np.array([feature.kind for feature in features])
+    unscored = np.isin(kinds, UNSCORED)
+    too_few = ~unscored & np.isnan(estimates["value"])
+    tested = ~unscored & ~too_few
+    pvalue = np.ones(len(jobs))
+    pvalue[tested] = tails.screening_pvalues(
+        [job for job, kept in zip(jobs, tested, strict=True) if kept],
+        estimates[tested],
+        correlations[tested],
+        settings,
+    )
+
+    mi = np.where(tested, estimates["value"], 0.0)
+    pearson, clipped, spearman = (
+        np.where(tested, correlations[key], np.nan)
+        for key in ("pearson", "clipped_pearson", "spearman")
+    )
+    # One joint outlier can make Pearson's correlation anything, but not the clipped one.
+    r_mono = np.fmax(np.minimum(np.abs(pearson), np.abs(clipped)), np.abs(spearman))
+    real = pvalue < 0.05
+    leaks = real & (((mi > 0.9 * ceiling) & (ceiling > 0.01)) | (np.abs(spearman) > 0.999))
+    saturated = real & (mi > np.log(np.maximum(estimates["rows"], 1) / settings.k) - 1)
+    saturated &= np.array([not (job[0][0].is_label or job[1][0].is_label) for job in jobs])
+    flags = {
+        f"too few rows for k={settings.k}": too_few,
+        _LEAK: leaks,
+        _SATURATED: saturated,
+    }
+    notes = [[feature.note] if feature.note else [] for feature in features]
+    for note, flagged in flags.items():
+        for index in np.flatnonzero(flagged):
+            notes[index].append(note)
+    return {
+        "kind": kinds,
+        "n": estimates["rows"].astype(np.int64),
+        "mi": mi,
+        "r_info": linfoot(mi),
+        "pearson": pearson,
+        "spearman": spearman,
+        "r_mono": r_mono,
+        "nonlinearity": _nonlinearity(mi, r_mono, estimates, real),
+        "pvalue": pvalue,
+        "rank_pvalue": tails.rank_pvalues(correlations),
+        "note": np.array(["; ".join(note) for note in notes], dtype=object),
+        "tested": tested,
+    }
+
+
+def _nonlinearity(mi: Floats, r_mono: Floats, estimates: Any, real: Any) -> Floats:
+    """1 - (r_mono / r_info)^2, where the excess over a Gaussian pair's MI is more than noise."""
+    excess = mi + 0.5 * np.log1p(-(np.minimum(r_mono, 1 - 1e-12) ** 2))
+    noise = estimates["null_sd"] * tails.gamma_quantile(0.975, estimates["null_skew"])
+    beyond_noise = real & (excess > np.maximum(noise, 0))
+    share = (r_mono / np.where(beyond_noise, linfoot(mi), 1)) ** 2
+    return np.where(np.isnan(r_mono), np.nan, np.where(beyond_noise, np.clip(1 - share, 0, 1), 0))

@@ -1,0 +1,1 @@
+"""Nulls, p-values, intervals and bins."""

@@ -1,0 +1,199 @@
+"""Tests of independence, plain and conditional."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from orbitmi import _core
+from orbitmi._columns.arguments import Argument, Job, inferred_kind, prepare_job, read_arguments
+from orbitmi._columns.values import Floats
+from orbitmi._estimators.problem import Problem, binned, check_bins_apply
+from orbitmi._options import Settings, choice, integer, nats_per_unit
+from orbitmi._significance.tails import exceedances
+
+_MOST_PERMUTATIONS = 10_000_000
+# Cochran's rule: past this share of cells that expect fewer than 5, chi-squared is unreliable.
+MOST_THIN_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class IndependenceResult:
+    """What `independence_test` found.
+
+    Attributes
+    ----------
+    statistic : float
+        Mutual information, or for "chi2" and "g2" the test's statistic.
+    pvalue : float
+    zscore : float
+        How many standard deviations the statistic lies above the null's mean.
+    null : numpy.ndarray
+        The statistic on each permutation. Empty where the chi-squared distribution served.
+    df : int or None
+        Degrees of freedom, for the methods that count.
+    thin_share : float or None
+        For those methods, the share of cells that expect fewer than 5 rows.
+    n : int
+        Rows used.
+    method : str
+    """
+
+    statistic: float
+    pvalue: float
+    zscore: float
+    null: Floats = field(repr=False)
+    df: int | None
+    thin_share: float | None
+    n: int
+    method: str
+
+
+def independence_test(
+    x: Any,
+    y: Any,
+    given: Any = None,
+    *,
+    method: str = "knn",
+    n_permutations: int = 999,
+    block_size: int | None = None,
+    k: int | None = None,
+    discrete: Any = None,
+    bins: int | str | None = None,
+    base: float = math.e,
+    nan_policy: str = "raise",
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> IndependenceResult:
+    """Test whether x and y are independent, or independent given other columns.
+
+    Parameters
+    ----------
+    x, y, given : array, list, Series or data frame, of shape (n,) or (n, d)
+        Numbers, dates, labels or a mix.
+    method : {"knn", "binned", "chi2", "g2"}
+        "knn" and "binned" permute the mutual information; with `given`, only among rows that are
+        close in it. "chi2" and "g2" use the chi-squared distribution, and permute when over 20%
+        of the cells expect fewer than 5 rows. The last three bin continuous x and y.
+    n_permutations : int
+    block_size : int, optional
+        For time series: permute runs of this many rows. Choose it well above the lag at which the
+        autocorrelation dies out.
+    k, discrete, bins, base, nan_policy, seed, n_jobs
+        As in `mutual_info`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import orbitmi as om
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 500))
+    >>> om.independence_test(x, x**2 + noise).pvalue
+    0.001
+    """
+    choice("method", method, ("knn", "binned", "chi2", "g2"))
+    check_bins_apply(bins, method, ("binned", "chi2", "g2"))
+    unit = nats_per_unit(base)
+    settings = Settings.check(5 if k is None else k, seed, n_jobs)
+    arguments = read_arguments({"x": x, "y": y, "given": given}, discrete, nan_policy)
+    permutations = Permutations.check(n_permutations, block_size, arguments[0].values.array.size)
+    if method == "knn":
+        return knn_test(
+            prepare_job(arguments, inferred_kind, settings), settings, permutations, unit
+        )
+    job = _as_table(arguments, method, bins, settings)
+    return table_test(job, method, settings, permutations, unit)
+
+
+@dataclass(frozen=True)
+class Permutations:
+    count: int = 999
+    block_size: int = 1
+
+    @classmethod
+    def check(cls, count: int, block_size: int | None, rows: int) -> Permutations:
+        count = integer("n_permutations", count, 1, _MOST_PERMUTATIONS)
+        if block_size is None:
+            return cls(count)
+        return cls(count, integer("block_size", block_size, 1, max(rows // 2, 1)))
+
+    def run(self, problem: Problem, scale: float) -> tuple[float, float, float, Floats]:
+        """The statistic, p-value, z-score and null draws, with estimates times `scale`."""
+        statistic = problem.estimate()
+        seed, threads = problem.settings.seed, problem.settings.threads
+        null = _core.null_draws(
+            [problem.job], problem.options, seed, 0, self.count, self.block_size, threads
+        )
+        pvalue = (1 + int(exceedances(null, statistic))) / (1 + self.count)
+        sd = float(null.std(ddof=1)) if self.count > 1 else 0.0
+        zscore = (statistic - float(null.mean())) / sd if sd > 1e-14 else 0.0
+        return statistic * scale, pvalue, zscore, null * scale
+
+
+def knn_test(
+    job: Job, settings: Settings, permutations: Permutations, unit: float = 1.0
+) -> IndependenceResult:
+    problem = Problem(job, settings.options(), settings)
+    return IndependenceResult(*permutations.run(problem, 1 / unit), None, None, problem.rows, "knn")
+
+
+def table_test(
+    job: Job, method: str, settings: Settings, permutations: Permutations, unit: float = 1.0
+) -> IndependenceResult:
+    table = _core.table_test(job, settings.threads)
+    facts = (round(table.df), table.thin_share, table.rows, method)
+    if method != "binned" and table.df == 0:
+        return IndependenceResult(0.0, 1.0, 0.0, np.empty(0), *facts)
+    if method == "binned" or table.thin_share > MOST_THIN_SHARE or permutations.block_size > 1:
+        estimator = _core.Method.chi2 if method == "chi2" else _core.Method.plugin
+        scale = 1 / unit if method == "binned" else 2.0 * table.rows
+        problem = Problem(job, settings.options(estimator), settings)
+        return IndependenceResult(*permutations.run(problem, scale), *facts)
+
+    statistic = table.chi2 if method == "chi2" else table.g2
+    # Each stratum of N rows adds a bias of order 1/N, and many strata add up to a false finding.
+    centred = statistic - _excess_mean(table, method)
+    pvalue = float(special.chdtrc(table.df, max(centred, 0.0)))
+    zscore = (centred - table.df) / math.sqrt(2 * table.df)
+    return IndependenceResult(statistic, pvalue, zscore, np.empty(0), *facts)
+
+
+def _excess_mean(table: _core.TableTest, method: str) -> float:
+    """How far the statistic's exact null mean exceeds df, or 0 while that is negligible."""
+    excess = (table.chi2_mean if method == "chi2" else table.g2_mean) - table.df
+    return excess if excess > 0.15 * math.sqrt(2 * table.df) else 0.0
+
+
+def _as_table(arguments: list[Argument], method: str, bins: Any, settings: Settings) -> Job:
+    """Labels for x and y, and strata for the condition."""
+    job = prepare_job(arguments, inferred_kind, settings)
+    continuous = [
+        argument.is_number
+        and not column.is_label
+        and not (method != "binned" and _are_codes(argument, column))
+        for argument, column in zip(arguments, [*job[0], *job[1], *job[2]], strict=True)
+    ]
+    if not any(continuous) and bins is None:
+        return job
+    tested = [
+        binned(argument, bins) if numbers or bins is not None else argument._replace(discrete=True)
+        for argument, numbers in zip(arguments, continuous, strict=True)
+        if argument.role != "given"
+    ]
+    x, y, _ = prepare_job(tested, inferred_kind, settings)
+    return x, y, local_strata(job[2], settings) if any(continuous[len(tested) :]) else job[2]
+
+
+def _are_codes(argument: Argument, column: _core.Column) -> bool:
+    repeated = 5 * column.levels <= column.rows
+    return argument.discrete is None and repeated and argument.values.is_whole()
+
+
+def local_strata(given: Sequence[_core.Column], settings: Settings) -> list[_core.Column]:
+    """One label for small groups of nearby rows. A few wide bins would leave dependence inside."""
+    codes = _core.local_strata(given, settings.threads)
+    return _core.prepare([codes], [_core.Kind.nominal], settings.seed, settings.threads)
