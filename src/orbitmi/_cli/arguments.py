@@ -54,7 +54,13 @@ def build_parser() -> argparse.ArgumentParser:
         epilog=_examples([f"{name} {examples[0]}" for name, examples in _EXAMPLES.items()]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument(
+        "--version",
+        action=_Version,
+        nargs=0,
+        default=argparse.SUPPRESS,
+        help="show the version and exit",
+    )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     own_options: dict[str, Callable[[argparse.ArgumentParser], None]] = {
         "screen": _screen,
