@@ -10,8 +10,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from orbitmi import datasets
-from orbitmi._orbits import orbits
+from orbitmi import datasets, orbits
 
 MARKUP = [
     "<b>bold</b>",

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from orbitmi import datasets
-from orbitmi._orbits import orbits
+from orbitmi import datasets, orbits
 from orbitmi._orbits.angles import LAYOUTS, feature_angles
 from orbitmi._orbits.axis import RadialAxis
 from orbitmi._orbits.labels import boxes_around, place_labels, shorten, text_width, touching
@@ -69,8 +68,7 @@ def page_data(system, tmp_path):
         ("angle_layout", "round", "'spread', 'ordered', 'embed'"),
         ("scale", "log", "'info', 'linear'"),
         ("size", 3, "'gain', 'rinfo', 'uniform'"),
-        ("max_features", 0, "whole number"),
-        ("max_features", 2.5, "whole number"),
+        ("max_features", 0, "1 to 300"),
     ],
 )
 def test_options_are_checked_before_the_data(argument, value, remedy):
@@ -81,7 +79,7 @@ def test_options_are_checked_before_the_data(argument, value, remedy):
 
 
 def test_an_unknown_theme_writes_nothing(system, tmp_path):
-    with pytest.raises(ValueError, match=r"theme.*'auto', 'light', 'dark'.*'sepia'"):
+    with pytest.raises(ValueError, match=r"theme='sepia'.*'auto', 'light', 'dark'"):
         system.to_html(tmp_path / "page.html", theme="sepia")
     assert not list(tmp_path.iterdir())
 

@@ -74,5 +74,5 @@ def test_wrong_arguments(table):
         plot_matrix(np.eye(2))
     with pytest.raises(TypeError, match="independence_test; got a float"):
         plot_null(0.05)
-    with pytest.raises(ValueError, match="theme must be one of 'light', 'dark'; got 'sepia'"):
+    with pytest.raises(ValueError, match=r"theme='sepia'.*'light', 'dark'"):
         plot_matrix(pd.DataFrame(np.eye(2)), theme="sepia")

@@ -2,38 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from numpy.typing import NDArray
 from scipy import stats
 
 from orbitmi._orbits.angles import cluster_order
 from orbitmi._orbits.labels import shorten
 from orbitmi._orbits.text import counted, literal, one_line
 from orbitmi._orbits.theme import Theme, get_theme
+from orbitmi._significance.independence import IndependenceResult
 
 __all__ = ["plot_matrix", "plot_null"]
 
 _MAX_ANNOTATED = 15
 _MAX_TICKS = 60
-
-
-class _TestResult(Protocol):
-    @property
-    def statistic(self) -> float: ...
-    @property
-    def pvalue(self) -> float: ...
-    @property
-    def zscore(self) -> float: ...
-    @property
-    def null(self) -> NDArray[np.float64]: ...
-    @property
-    def df(self) -> float | None: ...
-    @property
-    def method(self) -> str: ...
 
 
 def plot_matrix(frame: pd.DataFrame, *, cluster: bool = True, theme: str = "light") -> go.Figure:
@@ -99,13 +84,13 @@ def plot_matrix(frame: pd.DataFrame, *, cluster: bool = True, theme: str = "ligh
     return go.Figure(heatmap, layout)
 
 
-def plot_null(result: _TestResult, *, theme: str = "light") -> go.Figure:
+def plot_null(result: IndependenceResult, *, theme: str = "light") -> go.Figure:
     """Draw a test's null distribution, with the observed statistic marked.
 
     Parameters
     ----------
-    result : result of `independence_test`
-        A permutation test gives a histogram of its draws, and an analytic test the χ² density.
+    result : IndependenceResult
+        Permutations give a histogram, and an analytic test the χ² density.
     theme : {"light", "dark"}
 
     Returns
@@ -113,7 +98,7 @@ def plot_null(result: _TestResult, *, theme: str = "light") -> go.Figure:
     plotly.graph_objects.Figure
     """
     palette = get_theme(theme)
-    if not hasattr(result, "null"):
+    if not isinstance(result, IndependenceResult):
         raise TypeError(f"result must come from independence_test; got a {type(result).__name__}")
     summary = f"{result.method}: statistic {result.statistic:.4g}, p = {result.pvalue:.3g}"
     if np.isfinite(result.zscore):
@@ -139,7 +124,7 @@ def plot_null(result: _TestResult, *, theme: str = "light") -> go.Figure:
     return go.Figure([_null_trace(result, palette), observed], layout)
 
 
-def _null_trace(result: _TestResult, palette: Theme) -> go.Bar | go.Scatter:
+def _null_trace(result: IndependenceResult, palette: Theme) -> go.Bar | go.Scatter:
     if len(result.null):
         # Draws can differ by rounding alone, and NumPy cannot cut so narrow a range into bins.
         draws = np.round(result.null, 12)

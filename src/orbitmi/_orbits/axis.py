@@ -10,21 +10,23 @@ from numpy.typing import ArrayLike
 from orbitmi._orbits.angles import Floats
 from orbitmi._orbits.geometry import radius
 
-# Values that may get a ring, the roundest first.
+# Values that may get a ring, the roundest first. The finer ones only fill wider spaces.
+_TENTHS = (0.0, 0.8, 0.6, 0.4, 0.2, 0.9, 0.7, 0.5, 0.3, 0.1)
 _ROUND_VALUES = (
-    *(0.0, 0.8, 0.6, 0.4, 0.2, 0.9, 0.7, 0.5, 0.3, 0.1, 0.95, 0.99, 0.05, 0.15, 0.25, 0.35),
-    *(0.45, 0.55, 0.65, 0.75, 0.85, 0.98, 0.97, 0.995, 0.999, 1.0, 0.08, 0.06, 0.04, 0.02),
-    *(0.12, 0.07, 0.03, 0.01, 0.005, 0.002, 0.001),
+    *_TENTHS,
+    *(0.95, 0.99, 0.05, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.98, 0.97, 0.995, 0.999),
+    *(1.0, 0.08, 0.06, 0.04, 0.02, 0.12, 0.07, 0.03, 0.01, 0.005, 0.002, 0.001),
 )
-_RING_SPACING = 19.0
+_TENTHS_SPACING = 18.0
+_FINER_SPACING = 26.0
 # The share of the axis that may be given up so that it starts at a round value.
 _ROUNDING_SHARE = 0.06
 
 # An empty stretch is shortened when it takes this share of the axis and squeezes this many
 # features against the rim. A column that repeats the target is the usual cause.
-_BREAK_SHARE = 0.45
+_BREAK_SHARE = 0.3
 _BREAK_FEATURES = 3
-_BREAK_KEEPS = 0.18
+_BREAK_KEEPS = 0.14
 
 
 @dataclass(frozen=True)
@@ -43,16 +45,11 @@ class RadialAxis:
         """Run from just above `strongest`, at `inner` pixels, to 0 at `rim`."""
         innermost = _round_up(strongest, scale)
         start = float(radius(innermost, scale))
-        marks = np.sort(radius(r_info, scale))
-        gaps = np.diff(marks)[: max(len(marks) - _BREAK_FEATURES, 0)]
-        if (
-            not gaps.size
-            or gaps.max() < _BREAK_SHARE * (1 - start)
-            or marks[gaps.argmax() + 1] == 1
-        ):
+        stretch = _empty_stretch(np.sort(radius(r_info, scale)), 1 - start)
+        if stretch is None:
             return cls(scale, innermost, np.array([start, 1.0]), np.array([inner, rim]))
 
-        before, after = marks[gaps.argmax() :][:2]
+        before, after = stretch
         # The strong side keeps its scale, so that all the room gained goes to the weak side.
         strong = (before - start) / (1 - start)
         shares = np.array([0, strong, strong + _BREAK_KEEPS, 1])
@@ -74,10 +71,21 @@ class RadialAxis:
         low, high = self.shortened or (0, 0)
         for value in _ROUND_VALUES:
             at = float(self(value))
-            clear = all(abs(at - other) >= _RING_SPACING for other in rings.values())
+            spacing = _TENTHS_SPACING if value in _TENTHS else _FINER_SPACING
+            clear = all(abs(at - other) >= spacing for other in rings.values())
             if clear and value < self.innermost and not low + 2 < at < high - 2:
                 rings[value] = at
         return rings
+
+
+def _empty_stretch(radii: Floats, span: float) -> tuple[float, float] | None:
+    """Return the widest gap in sorted radii, if it is wider than all that lies outside it."""
+    gaps = np.diff(radii)[: max(len(radii) - _BREAK_FEATURES, 0)]
+    if not gaps.size:
+        return None
+    before, after = radii[gaps.argmax() :][:2]
+    worthwhile = gaps.max() >= _BREAK_SHARE * span and 0 < 1 - after < gaps.max()
+    return (before, after) if worthwhile else None
 
 
 def _round_up(r: float, scale: str) -> float:

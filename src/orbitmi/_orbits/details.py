@@ -87,20 +87,16 @@ class Details:
 
 
 def _plottable(values: pd.Series, kind: str) -> pd.Series:
-    """Return the values as floats, dates or categories, with missing for what has no position."""
-    values = values.reset_index(drop=True)
+    """Return the values as categories if they are labels or take few levels."""
     if kind == "categorical" or (kind == "discrete" and values.nunique() <= _MAX_LEVELS):
-        return values.astype("category")
-    if values.dtype.kind == "m":
-        return values.dt.total_seconds()
-    if kind == "datetime":
-        if isinstance(values.dtype, pd.PeriodDtype):
-            values = values.dt.to_timestamp()
-        elif values.dtype.kind != "M":
-            values = pd.to_datetime(values, errors="coerce", format="mixed", utc=True)
-        return values.dt.tz_localize(None)
-    numbers = pd.to_numeric(values, errors="coerce").astype(float)
-    return numbers.replace([np.inf, -np.inf], np.nan)
+        return _as_labels(values)
+    return values
+
+
+def _as_labels(values: pd.Series) -> pd.Series:
+    if _is_labels(values) and not values.cat.ordered:
+        return values.cat.reorder_categories(sorted(values.cat.categories, key=str))
+    return values.astype("category")
 
 
 def _is_labels(values: pd.Series) -> bool:
@@ -109,13 +105,12 @@ def _is_labels(values: pd.Series) -> bool:
 
 def _groups(values: pd.Series) -> pd.Series:
     """Return a few groups to colour by: the column's levels, or its quartiles."""
-    values = values.reset_index(drop=True)
-    if values.dtype.kind in "iufM" and values.nunique() > _MAX_COLOURS:
+    if not _is_labels(values) and values.nunique() > _MAX_COLOURS:
         quarters = np.ceil(4 * values.rank(pct=True)) - 1
         names = ["lowest quarter", "second", "third", "highest"]
         codes = pd.Series(quarters).fillna(-1).to_numpy(int)
         return pd.Series(pd.Categorical.from_codes(codes, pd.Index(names)))
-    return _pool_rare(values.astype("category"), _MAX_COLOURS)
+    return _pool_rare(_as_labels(values), _MAX_COLOURS)
 
 
 def _pool_rare(labels: pd.Series, limit: int) -> pd.Series:

@@ -10,14 +10,13 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from orbitmi._orbits.angles import Floats, feature_angles
+from orbitmi._screening.study import UNSCORED
 
 if TYPE_CHECKING:
     from orbitmi._profile import Profile
 
 SCALES = ("info", "linear")
 SIZES = ("gain", "rinfo", "uniform")
-
-_UNMEASURABLE_KINDS = ("constant", "empty", "identifier")
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def orbit_table(profile: Profile, options: Options) -> pd.DataFrame:
     """Return the profile's frame with the drawn quantities added."""
     table = profile.frame.copy()
     table["status"] = np.select(
-        [table["kind"].isin(_UNMEASURABLE_KINDS), table["significant"]],
+        [table["kind"].isin(UNSCORED), table["significant"]],
         ["skipped", "signal"],
         "noise",
     )
@@ -54,7 +53,9 @@ def orbit_table(profile: Profile, options: Options) -> pd.DataFrame:
     table["apastron"] = np.where(
         table["nonlinearity"] > 0, radius(table["r_mono"], options.scale), table["radius"]
     )
-    similarity = profile.similarity(drawn) if len(drawn) > 1 else np.ones((len(drawn),) * 2)
+    similarity = (
+        profile.similarity(drawn.tolist()) if len(drawn) > 1 else np.ones((len(drawn),) * 2)
+    )
     table["angle"] = pd.Series(feature_angles(similarity, options.angle_layout), index=drawn)
     table["size"] = _sizes(table, options.size)
     table["crosses_chance"] = table["r_low"] < table["chance"]

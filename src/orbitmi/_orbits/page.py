@@ -10,6 +10,7 @@ from importlib import resources
 from string import Template
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
@@ -82,7 +83,8 @@ def _asset(name: str) -> str:
 def _listed(table: pd.DataFrame) -> pd.DataFrame:
     """Return the drawn features and the strongest of the rest."""
     drawn = table["drawn"].to_numpy(bool)
-    return table.loc[drawn | ((~drawn).cumsum() <= _MAX_LISTED - drawn.sum())]
+    room = np.cumsum(~drawn) <= _MAX_LISTED - np.count_nonzero(drawn)
+    return table.take(np.flatnonzero(drawn | room))
 
 
 def _feature(position: int, row: Mapping[Hashable, Any], details: Details) -> dict[str, Any]:

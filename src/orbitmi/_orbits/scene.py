@@ -151,7 +151,7 @@ def _fit_axis(
     def collisions(axis: RadialAxis) -> int:
         markers = axis(r_info) * heading
         apart = abs(markers - markers[:, None])
-        return int(np.sum(apart < (extents + extents[:, None]) / 2 + 6))
+        return int(np.sum(apart < (extents + extents[:, None]) / 2 + 3))
 
     axes = (RadialAxis.fit(r_info, strongest, scale, inner, RIM) for inner in _INNER_RADII)
     return min(axes, key=collisions)

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from orbitmi._files import write_atomically
+from orbitmi._options import choice, integer
 from orbitmi._orbits import text
 from orbitmi._orbits.angles import LAYOUTS
-from orbitmi._orbits.choices import check_choice
 from orbitmi._orbits.geometry import SCALES, SIZES, Options, orbit_table
 from orbitmi._orbits.scene import build_scene
 from orbitmi._orbits.theme import THEMES, get_theme
@@ -21,6 +20,8 @@ from orbitmi._profile import Profile, profile
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
+
+_MOST_FEATURES = 300
 
 
 class OrbitSystem:
@@ -116,7 +117,7 @@ class OrbitSystem:
         """
         from orbitmi._orbits.page import render_page
 
-        check_choice("theme", theme, ("auto", *THEMES))
+        choice("theme", theme, ("auto", *THEMES))
         figures = {name: self.figure(name) for name in THEMES}
         page = render_page(figures, self._table, self._profile, self._options, theme)
         with write_atomically(path) as temporary:
@@ -149,9 +150,10 @@ def orbits(
     show_noise: bool = False,
     given: Any = None,
     categorical: Any = None,
+    continuous: Any = None,
     k: int = 5,
     duplicates: str = "drop",
-    progress: Any = None,
+    progress: bool | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
 ) -> OrbitSystem:
@@ -180,12 +182,12 @@ def orbits(
     confidence : float
         The level of the chance boundary and of the intervals.
     max_features : int
-        The most features to draw: selected ones first, then the strongest of the rest.
+        The most features to draw, up to 300: selected ones first, then the strongest of the rest.
     show_noise : bool
         Draw features that are not significant, faded, instead of counting them.
     given : name or list of names, optional
         Columns to hold fixed. A feature whose direction reverses within their groups is flagged.
-    categorical, k, duplicates, progress, seed, n_jobs
+    categorical, continuous, k, duplicates, progress, seed, n_jobs
         As in `screen`.
 
     Returns
@@ -199,11 +201,9 @@ def orbits(
     >>> system.target
     'mpg'
     """
-    check_choice("angle_layout", angle_layout, LAYOUTS)
-    check_choice("scale", scale, SCALES)
-    check_choice("size", size, SIZES)
-    if isinstance(max_features, bool) or not isinstance(max_features, Integral) or max_features < 1:
-        raise ValueError(f"max_features must be a whole number from 1 up; got {max_features!r}")
+    choice("angle_layout", angle_layout, LAYOUTS)
+    choice("scale", scale, SCALES)
+    choice("size", size, SIZES)
     options = Options(
         angle_layout=angle_layout,
         scale=scale,
@@ -211,7 +211,7 @@ def orbits(
         selection=selection,
         calibrate=calibrate,
         confidence=confidence,
-        max_features=max_features,
+        max_features=integer("max_features", max_features, 1, _MOST_FEATURES),
         show_noise=show_noise,
     )
     measured = profile(
@@ -219,6 +219,7 @@ def orbits(
         target,
         given=given,
         categorical=categorical,
+        continuous=continuous,
         k=k,
         duplicates=duplicates,
         calibrate=calibrate,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from orbitmi._orbits.choices import check_choice
+from orbitmi._options import choice
 
 # Label widths are estimated from Arial's metrics, which the other two share.
 FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
@@ -102,5 +102,4 @@ THEMES = {
 
 def get_theme(name: str) -> Theme:
     """Return the theme of that name."""
-    check_choice("theme", name, tuple(THEMES))
-    return THEMES[name]
+    return THEMES[choice("theme", name, THEMES)]
