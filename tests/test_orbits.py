@@ -309,9 +309,11 @@ def test_the_page_samples_a_long_table_and_says_so(tmp_path):
 
 
 def test_scatter_plots_are_split_by_the_given_column(table, tmp_path):
-    plot = page_data(orbits(table, "y", given="label"), tmp_path)["up"]["plot"]
+    gappy = table.assign(label=table["label"].mask(table.index < 50))
+    plot = page_data(orbits(gappy, "y", given="label"), tmp_path)["up"]["plot"]
     sizes = {group["name"]: len(group["x"]) for group in plot["data"]}
-    assert sizes == table["label"].value_counts().to_dict()
+    assert sizes == gappy["label"].value_counts().to_dict()
+    assert plot["caption"] == "All 750 rows. Coloured by label."
 
 
 def test_a_notebook_gets_the_figure(system, monkeypatch):

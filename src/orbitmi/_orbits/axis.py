@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ _ROUND_VALUES = (
     *_TENTHS,
     *(0.95, 0.99, 0.05, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.98, 0.97, 0.995, 0.999),
     *(1.0, 0.08, 0.06, 0.04, 0.02, 0.12, 0.07, 0.03, 0.01, 0.005, 0.002, 0.001),
+    *(0.18, 0.09, 0.035, 0.025, 0.015, 0.008, 0.004, 0.003),
 )
 _TENTHS_SPACING = 18.0
 _FINER_SPACING = 26.0
@@ -24,9 +26,9 @@ _ROUNDING_SHARE = 0.06
 
 # An empty stretch is shortened when it takes this share of the axis and squeezes this many
 # features against the rim. A column that repeats the target is the usual cause.
-_BREAK_SHARE = 0.3
+_BREAK_SHARE = 0.2
 _BREAK_FEATURES = 3
-_BREAK_KEEPS = 0.14
+_BREAK_KEEPS = 0.11
 
 
 @dataclass(frozen=True)
@@ -79,13 +81,14 @@ class RadialAxis:
 
 
 def _empty_stretch(radii: Floats, span: float) -> tuple[float, float] | None:
-    """Return the widest gap in sorted radii, if it is wider than all that lies outside it."""
-    gaps = np.diff(radii)[: max(len(radii) - _BREAK_FEATURES, 0)]
-    if not gaps.size:
-        return None
-    before, after = radii[gaps.argmax() :][:2]
-    worthwhile = gaps.max() >= _BREAK_SHARE * span and 0 < 1 - after < gaps.max()
-    return (before, after) if worthwhile else None
+    """Return the widest gap in sorted radii that is wider than all that lies outside it."""
+    radii = radii[: max(len(radii) - _BREAK_FEATURES + 1, 0)]
+    stretches = [
+        (before, after)
+        for before, after in itertools.pairwise(radii)
+        if after - before >= _BREAK_SHARE * span and 0 < 1 - after < after - before
+    ]
+    return max(stretches, key=lambda ends: ends[1] - ends[0], default=None)
 
 
 def _round_up(r: float, scale: str) -> float:

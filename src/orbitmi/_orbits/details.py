@@ -30,14 +30,16 @@ class Details:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._target = _plottable(profile.target_values, profile.target_kind)
-        self._groups = _groups(profile.given_values[0]) if profile.given else None
+        given = profile.given_values
+        self._groups = _groups(given[0]) if given else None
+        self._usable = pd.concat([self._target, *given], axis=1).notna().all(axis=1)
 
     def plot(self, position: int, max_points: int) -> Spec | None:
         """Return the traces, layout and caption of a feature's plot, or None if it has no rows."""
         frame = self._profile.frame
         x = _plottable(self._profile.values(position), frame["kind"].iloc[position])
         y = self._target
-        complete = np.flatnonzero(x.notna() & y.notna())
+        complete = np.flatnonzero(x.notna() & self._usable)
         if not complete.size:
             return None
         scatter = not (_is_labels(x) or _is_labels(y))

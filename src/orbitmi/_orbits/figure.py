@@ -94,7 +94,7 @@ def _lines(
 ) -> Spec:
     pen_up = np.array([complex(np.nan, np.nan)])
     points = np.concatenate([pen_up, *(part for curve in curves for part in (curve, pen_up))])
-    line = {"color": colour, "width": width, "dash": dash}
+    line = {"color": colour, "width": width, "dash": dash, "simplify": False}
     return _trace(points[1:-1], "lines", line=line, **style)
 
 
