@@ -1,0 +1,112 @@
+"""Scores and choices for the inputs of a model, where nobody reads a note."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from orbitmi import _core
+from orbitmi._columns.arguments import Argument, inferred_kind
+from orbitmi._columns.tables import Table
+from orbitmi._columns.values import Floats, Values
+from orbitmi._estimators.problem import too_few_rows
+from orbitmi._options import Settings
+from orbitmi._screening.batches import map_batches
+from orbitmi._screening.study import Feature, Study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class ModelStudy(Study):
+    """A study whose target lies beside the table, and which scores every numeric column."""
+
+    target_is_label: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        table: Table,
+        target: Any,
+        settings: Settings,
+        *,
+        discrete: Mapping[int, bool],
+        target_is_label: bool,
+        duplicates: str = "keep",
+    ) -> Study:
+        """`discrete` declares numeric columns by position; labels stay labels."""
+        declared = {
+            position: inferred_kind(Argument("x", values, discrete[position]))
+            for batch in table.batches(list(discrete))
+            for position, values in zip(batch, table.read(batch), strict=True)
+        }
+        # Anything that cannot be iterated would be taken for a column's name.
+        target = target if hasattr(target, "__iter__") else np.asarray(target)
+        study = cls.open(table, settings, target=target, duplicates=duplicates)
+        assert isinstance(study, cls)
+        return replace(study, declared=declared, target_is_label=target_is_label)
+
+    def values(self, positions: Sequence[int], table: Table | None = None) -> list[Values]:
+        values = super().values(positions, table)
+        if not self.target_is_label or table is None or table is self.table:
+            return values
+        return [v if v.nature == "label" else v._replace(nature="ordered") for v in values]
+
+    def features(self, positions: Sequence[int], table: Table | None = None) -> list[Feature]:
+        return [
+            Feature(feature.column, "continuous", "")
+            if feature.kind == "identifier" and not feature.column.is_label
+            else feature
+            for feature in super().features(positions, table)
+        ]
+
+
+def scores(study: Study) -> Floats:
+    """Each column's mutual information with the target, and nothing else that costs time."""
+    target = study.target_feature
+    if target.kind == "empty":
+        raise ValueError("every value of the target is missing; pass a target with values")
+    present = target.column.rows - target.column.missing
+    if target.scored and not target.column.is_label and present <= study.settings.k:
+        raise too_few_rows(study.settings.k, present)
+    return np.concatenate(map_batches(_score_batch, study, progress=False))
+
+
+def _score_batch(study: Study, positions: Sequence[int]) -> Floats:
+    features, settings = study.features(positions), study.settings
+    scored = [i for i, feature in enumerate(features) if feature.scored]
+    jobs = [study.job(features[i].column) for i in scored]
+    mi = np.zeros(len(features))
+    if study.target_feature.kind != "constant":
+        mi[scored] = _core.estimates(jobs, settings.options(), settings.threads)["value"]
+    return np.nan_to_num(mi)
+
+
+def choose(
+    study: Study, method: str, count: int | None, confidence: float
+) -> tuple[pd.DataFrame, list[int]]:
+    """The screen in column order, and the chosen positions in the order of their choice.
+
+    Without `count`, those that pass the statistical stop.
+    """
+    # These load pandas, which `scores` does without.
+    from orbitmi._screening.forward import forward
+    from orbitmi._screening.mrmr import mrmr
+    from orbitmi._screening.relevance import Candidates
+
+    candidates = Candidates(study, confidence, method == "mrmr", False)
+    frame = candidates.frame
+    significant = frame["significant"].to_numpy()
+    if method == "screen":
+        ranked = np.lexsort((~significant, ~candidates.scored))
+        rows = ranked[: count or significant.sum()].tolist()
+    else:
+        # mRMR selects among the significant columns only, so the others need no ranking.
+        most = count or (int(significant.sum()) if method == "mrmr" else len(frame))
+        picks = (mrmr if method == "mrmr" else forward)(candidates, most)
+        rows = [pick.row for pick in picks if count or pick.selected]
+    return frame.sort_values("position"), frame["position"].to_numpy()[rows].tolist()

@@ -1,0 +1,272 @@
+"""scikit-learn's mutual information functions, and a feature selector for pipelines."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orbitmi import _core
+from orbitmi._columns.tables import Table, open_table
+from orbitmi._columns.values import Floats, to_array
+from orbitmi._options import Settings, choice, fraction, integer
+from orbitmi._screening.scores import ModelStudy, choose, scores
+from orbitmi._screening.study import Study
+
+try:
+    from sklearn.base import BaseEstimator
+    from sklearn.feature_selection import SelectorMixin
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError(
+        "orbitmi.sklearn needs scikit-learn 1.6 or later; install it, or the extra orbitmi[sklearn]"
+    ) from error
+
+__all__ = ["MutualInfoSelector", "mutual_info_classif", "mutual_info_regression"]
+
+
+def mutual_info_regression(
+    X: Any,
+    y: Any,
+    *,
+    discrete_features: Any = "auto",
+    n_neighbors: int = 3,
+    copy: bool = True,
+    random_state: Any = None,
+    n_jobs: int | None = None,
+) -> Floats:
+    """Estimate the mutual information of each column of X with a numeric target.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or data frame, of shape (n, p)
+        Numbers, dates or labels. Missing values are dropped pair by pair.
+    y : array of shape (n,)
+    discrete_features : "auto", bool, mask, positions or names
+        Which numeric columns are levels. "auto" takes those with few, well-filled values.
+    n_neighbors : int
+    copy : bool
+        Has no effect, since X is never written to.
+    random_state : int, RandomState or Generator, optional
+        Decides how ties are broken. None means 0.
+    n_jobs : int, optional
+        Threads; by default the CPUs that the process may use.
+
+    Returns
+    -------
+    numpy.ndarray of shape (p,)
+        In nats, clipped at 0. A constant column, or one of mostly unique labels, has 0.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from orbitmi.sklearn import mutual_info_regression
+    >>> X = np.random.default_rng(0).normal(size=(5000, 3))
+    >>> mutual_info_regression(X, X[:, 0] + X[:, 2]).round(1).astype(bool).tolist()
+    [True, False, True]
+    """
+    study = _study(X, y, discrete_features, False, n_neighbors, random_state, n_jobs)
+    return np.maximum(scores(study), 0)
+
+
+def mutual_info_classif(
+    X: Any,
+    y: Any,
+    *,
+    discrete_features: Any = "auto",
+    n_neighbors: int = 3,
+    copy: bool = True,
+    random_state: Any = None,
+    n_jobs: int | None = None,
+) -> Floats:
+    """Estimate the mutual information of each column of X with class labels.
+
+    y is taken as labels whatever its dtype. The rest is as in `mutual_info_regression`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from orbitmi.sklearn import mutual_info_classif
+    >>> X = np.random.default_rng(0).normal(size=(5000, 3))
+    >>> mutual_info_classif(X, X[:, 1] > 0).round(1).tolist()
+    [0.0, 0.7, 0.0]
+    """
+    study = _study(X, y, discrete_features, True, n_neighbors, random_state, n_jobs)
+    return np.maximum(scores(study), 0)
+
+
+class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Keep the features that inform about the target, for regression or classification.
+
+    Parameters
+    ----------
+    n_features : int, optional
+        Keep this many, or all if there are fewer. By default those that pass the statistical
+        stop, which may be none.
+    method : {"mrmr", "cmi", "screen"}
+        "mrmr" and "cmi" are as in `orbitmi.select_features`. "screen" judges each feature alone,
+        and so keeps redundant ones.
+    confidence : float
+        Sets the statistical stop.
+    discrete_target : bool
+        Take a numeric y as labels. By default it is if it has few, well-filled values.
+    duplicates : {"drop", "keep"}
+        As in `orbitmi.screen`.
+    discrete_features, n_neighbors, random_state, n_jobs
+        As in `mutual_info_regression`.
+
+    Attributes
+    ----------
+    scores_ : numpy.ndarray of shape (n_features_in_,)
+        Each feature's mutual information with the target, in nats, clipped at 0.
+    pvalues_, qvalues_ : numpy.ndarray of shape (n_features_in_,)
+        Of each feature alone, before and after Benjamini and Hochberg's adjustment.
+    picks_ : numpy.ndarray
+        The positions of the kept features, in the order of their choice.
+    n_features_in_ : int
+    feature_names_in_ : numpy.ndarray
+        Only if X has column names that are all strings.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from orbitmi.sklearn import MutualInfoSelector
+    >>> X = np.random.default_rng(0).normal(size=(2000, 5))
+    >>> MutualInfoSelector().fit(X, X[:, 1] ** 2 + X[:, 3]).get_feature_names_out().tolist()
+    ['x1', 'x3']
+    """
+
+    def __init__(
+        self,
+        n_features: int | None = None,
+        *,
+        method: str = "mrmr",
+        confidence: float = 0.95,
+        discrete_features: Any = "auto",
+        discrete_target: bool = False,
+        duplicates: str = "drop",
+        n_neighbors: int = 5,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_features = n_features
+        self.method = method
+        self.confidence = confidence
+        self.discrete_features = discrete_features
+        self.discrete_target = discrete_target
+        self.duplicates = duplicates
+        self.n_neighbors = n_neighbors
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Score and choose the features. X and y are as in `mutual_info_regression`."""
+        method = choice("method", self.method, ("mrmr", "cmi", "screen"))
+        confidence = fraction("confidence", self.confidence)
+        count = self.n_features
+        count = None if count is None else integer("n_features", count, 1, sys.maxsize)
+        if not isinstance(self.discrete_target, bool | np.bool_):
+            raise TypeError(f"discrete_target must be True or False, not {self.discrete_target!r}")
+        X = validate_data(
+            self,
+            X,
+            # One array for a whole frame would lose its columns' types.
+            skip_check_array=hasattr(X, "columns"),
+            accept_sparse="csc",
+            dtype=None,
+            ensure_all_finite=False,
+            ensure_min_samples=2,
+        )
+        study = _study(
+            X,
+            y,
+            self.discrete_features,
+            self.discrete_target,
+            self.n_neighbors,
+            self.random_state,
+            self.n_jobs,
+            self.duplicates,
+        )
+        screen, picks = choose(study, method, count, confidence)
+        self.scores_ = np.maximum(screen["mi"].to_numpy(), 0)
+        self.pvalues_ = screen["pvalue"].to_numpy(copy=True)
+        self.qvalues_ = screen["qvalue"].to_numpy(copy=True)
+        self.picks_ = np.array(picks, dtype=np.intp)
+        return self
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self, "picks_")
+        return np.isin(np.arange(self.scores_.size), self.picks_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _study(
+    X: Any,
+    y: Any,
+    discrete_features: Any,
+    discrete_target: bool,
+    n_neighbors: int,
+    random_state: Any,
+    n_jobs: int | None,
+    duplicates: str = "keep",
+) -> Study:
+    if y is None:
+        raise ValueError("mutual information requires y to be passed, but the target y is None")
+    if isinstance(X, list | tuple):
+        X = to_array(X, "X")
+    if getattr(X, "ndim", 2) != 2:
+        raise ValueError(
+            f"X has shape {X.shape}; pass a 2D array, such as X.reshape(-1, 1) for one feature"
+        )
+    table = open_table(X)
+    k = integer("n_neighbors", n_neighbors, 1, _core.MAX_K)
+    return ModelStudy.of(
+        table,
+        y,
+        Settings.check(k, _seed(random_state), n_jobs),
+        discrete=_discrete_flags(discrete_features, table),
+        target_is_label=discrete_target,
+        duplicates=duplicates,
+    )
+
+
+def _seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(8), "little")
+    return 0 if random_state is None else integer("random_state", random_state, 0, 2**64 - 1)
+
+
+def _discrete_flags(discrete_features: Any, table: Table) -> dict[int, bool]:
+    count = len(table.names)
+    if isinstance(discrete_features, str):
+        choice("discrete_features", discrete_features, ("auto",))
+        return {}
+    if isinstance(discrete_features, bool | np.bool_):
+        return dict.fromkeys(range(count), bool(discrete_features))
+    listed = np.asarray(discrete_features)
+    if listed.ndim != 1 or (listed.size and listed.dtype.kind not in "biuOUT"):
+        raise ValueError(
+            f"discrete_features={discrete_features!r} is not an option; use 'auto', True, False,"
+            " a mask, or a list of positions or names"
+        )
+    if listed.dtype.kind == "b":
+        if listed.size != count:
+            raise ValueError(
+                f"discrete_features has {listed.size} flags but X has {count} columns;"
+                " pass one for each"
+            )
+        return dict(enumerate(listed.tolist()))
+    # To scikit-learn a number is a position, even where the columns are named by numbers.
+    columns = Table(range(count), table.n_rows) if listed.dtype.kind in "iu" else table
+    marked = set(columns.positions(listed.tolist(), "discrete_features"))
+    return {position: position in marked for position in range(count)}
