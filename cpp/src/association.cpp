@@ -37,45 +37,65 @@ struct Ranks {
   double excess_kurtosis;
 };
 
-// The correlation of x(row) and y(row) about the means of each row's stratum.
-template <class X, class Y>
-double pooled_correlation(const X& x, const Y& y, const Partition& strata) {
-  const Row rows = strata.rows();
-  std::vector<std::pair<double, double>> means(strata.groups());
-  if (strata.groups() == 1) {
-    std::pair<double, double> sum;
-    for (Row row = 0; row < rows; ++row) sum = {sum.first + x(row), sum.second + y(row)};
-    means[0] = sum;
-  } else {
-    for (Row row = 0; row < rows; ++row) {
-      means[strata.group_of(row)].first += x(row);
-      means[strata.group_of(row)].second += y(row);
-    }
-  }
-  double between_x = 0;
-  double between_y = 0;
-  for (Row stratum = 0; stratum < strata.groups(); ++stratum) {
-    auto& [mean_x, mean_y] = means[stratum];
-    const double size = strata.size(stratum);
-    mean_x /= size;
-    mean_y /= size;
-    between_x += size * mean_x * mean_x;
-    between_y += size * mean_y * mean_y;
-  }
+struct Products {
   double xx = 0;
   double yy = 0;
   double xy = 0;
-  for (Row row = 0; row < rows; ++row) {
-    const auto& [mean_x, mean_y] = means[strata.group_of(row)];
-    const double u = x(row) - mean_x;
-    const double v = y(row) - mean_y;
-    xx += u * u;
-    yy += v * v;
-    xy += u * v;
+  // The variance of xy over permutations within strata.
+  double xy_variance = 0;
+  bool varies = true;
+
+  double correlation() const {
+    return varies ? std::clamp(xy / (std::sqrt(xx) * std::sqrt(yy)), -1.0, 1.0)
+                  : Correlation::kNone;
+  }
+};
+
+// Sums of products of x(row) and y(row) about the means of each row's stratum. `arranged` lists
+// the rows stratum by stratum, and is empty if there is only one.
+template <class X, class Y>
+Products pooled_products(const X& x, const Y& y, const Partition& strata,
+                         const Buffer<Row>& arranged) {
+  Products sums;
+  double between_x = 0;
+  double between_y = 0;
+  const auto add_stratum = [&](Row size, const auto& row_at) {
+    double mean_x = 0;
+    double mean_y = 0;
+    for (Row i = 0; i < size; ++i) {
+      mean_x += x(row_at(i));
+      mean_y += y(row_at(i));
+    }
+    mean_x /= size;
+    mean_y /= size;
+    double xx = 0;
+    double yy = 0;
+    double xy = 0;
+    for (Row i = 0; i < size; ++i) {
+      const double u = x(row_at(i)) - mean_x;
+      const double v = y(row_at(i)) - mean_y;
+      xx += u * u;
+      yy += v * v;
+      xy += u * v;
+    }
+    sums.xx += xx;
+    sums.yy += yy;
+    sums.xy += xy;
+    if (size > 1) sums.xy_variance += xx * yy / (size - 1);
+    between_x += size * mean_x * mean_x;
+    between_y += size * mean_y * mean_y;
+  };
+  if (arranged.empty()) {
+    add_stratum(strata.rows(), [](Row i) { return i; });
+  } else {
+    const Row* rows = arranged.data();
+    for (Row stratum = 0; stratum < strata.groups(); rows += strata.size(stratum++)) {
+      add_stratum(strata.size(stratum), [rows](Row i) { return rows[i]; });
+    }
   }
   // A column that is constant within every stratum leaves only rounding error.
-  if (xx <= 1e-20 * between_x || yy <= 1e-20 * between_y) return Correlation::kNone;
-  return std::clamp(xy / (std::sqrt(xx) * std::sqrt(yy)), -1.0, 1.0);
+  sums.varies = sums.xx > 1e-20 * between_x && sums.yy > 1e-20 * between_y;
+  return sums;
 }
 
 // A column's values about their median, with the `extreme` least and greatest pulled in to the
@@ -89,13 +109,14 @@ auto clipped(const Column& column, Row extreme) {
   return [=](Row row) { return std::min(std::max(values[row], low), high) * scale - median; };
 }
 
-void test_spearman(const Ranks& x, const Ranks& y, double spearman, Correlation& result) {
+void test_spearman(const Ranks& x, const Ranks& y, const Products& products, Correlation& result) {
+  if (!products.varies || products.xy_variance <= 0) return;
   // Over permutations, a sum of products has these moments, to first order in 1 / n. A gamma
   // distribution's excess kurtosis is 1.5 times its squared skewness.
   const auto n = static_cast<double>(x.by_row.size());
-  const double skew = std::copysign(1.0, spearman) * x.skew * y.skew / std::sqrt(n);
+  const double skew = std::copysign(1.0, products.xy) * x.skew * y.skew / std::sqrt(n);
   const double kurtosis = (x.excess_kurtosis * y.excess_kurtosis - 6) / n;
-  result.rank_statistic = spearman * spearman * (n - 1);
+  result.rank_statistic = products.xy * products.xy / products.xy_variance;
   result.rank_df = 1;
   result.rank_skew = std::max({0.0, skew, std::sqrt(std::max(kurtosis, 0.0) / 1.5)});
 }
@@ -143,17 +164,21 @@ Correlation correlate(const Variables& variables, const Context& context) {
   const Ranks x_ranks(x);
   context.check();
   const Ranks y_ranks(y);
-  context.check();
-  const double spearman = pooled_correlation([&](Row row) { return x_ranks.by_row[row]; },
-                                             [&](Row row) { return y_ranks.by_row[row]; }, strata);
-  if (sample.given.empty()) test_spearman(x_ranks, y_ranks, spearman, result);
+  const Buffer<Row> arranged =
+      strata.groups() > 1 ? strata.arrange(nullptr, context) : Buffer<Row>();
+  const auto products = [&](const auto& u, const auto& v) {
+    context.check();
+    return pooled_products(u, v, strata, arranged);
+  };
+  const Products of_ranks = products([&](Row row) { return x_ranks.by_row[row]; },
+                                     [&](Row row) { return y_ranks.by_row[row]; });
+  test_spearman(x_ranks, y_ranks, of_ranks, result);
   if (x.kind() == Kind::nominal || y.kind() == Kind::nominal) return result;
 
   const Row extreme = std::min<Row>(std::max<Row>(rows / 200, 2), (rows - 1) / 8);
-  result.spearman = spearman;
-  result.pearson = pooled_correlation(clipped(x, 0), clipped(y, 0), strata);
-  context.check();
-  result.clipped_pearson = pooled_correlation(clipped(x, extreme), clipped(y, extreme), strata);
+  result.spearman = of_ranks.correlation();
+  result.pearson = products(clipped(x, 0), clipped(y, 0)).correlation();
+  result.clipped_pearson = products(clipped(x, extreme), clipped(y, extreme)).correlation();
   return result;
 }
 

@@ -19,7 +19,6 @@ from orbitmi._screening.mrmr import mrmr
 from orbitmi._screening.relevance import Candidates
 from orbitmi._screening.selection import walkthrough
 from orbitmi._screening.study import Study
-from orbitmi._significance import tails
 from orbitmi._significance.interval import error_margin
 
 _INTERNAL = ["position", "rank_pvalue"]
@@ -112,7 +111,6 @@ def _correlation_flags(candidates: Candidates) -> dict[str, Any]:
         jobs = [([column], target, ()) for column in candidates.columns(signed)]
         marginal = spearman.copy()
         marginal[signed] = _core.correlate(jobs, study.settings.threads)["spearman"]
-        spearman_sig = beats_chance(spearman)
     return {
         # r_mono is what remains of Pearson's correlation without the most extreme rows.
         "pearson_sig": beats_chance(np.minimum(np.abs(pearson), frame["r_mono"].to_numpy())),

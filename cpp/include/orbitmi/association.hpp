@@ -17,8 +17,8 @@ struct Correlation {
   double clipped_pearson = kNone;  // after pulling in each column's most extreme values
   double spearman = kNone;
 
-  // A rank test without `given`, chi-squared with rank_df degrees of freedom: Spearman's z squared
-  // or Kruskal-Wallis's H. rank_df is 0 where neither applies.
+  // A rank test, chi-squared with rank_df degrees of freedom: Spearman's z squared within those
+  // strata or, without `given`, Kruskal-Wallis's H. rank_df is 0 where neither applies.
   double rank_statistic = 0;
   double rank_df = 0;
   // For Spearman's z, the skewness of a gamma distribution whose tail is at least as heavy.

@@ -90,6 +90,7 @@ def _declared(
     discrete: Any, columns: Mapping[str, list[Values]], roles: list[str]
 ) -> dict[str, list[bool | None]]:
     """Spread the `discrete` option over the columns."""
+    by_role: dict[str, Any]
     if discrete is None or isinstance(discrete, bool | np.bool_):
         by_role = dict.fromkeys(roles, discrete)
     elif isinstance(discrete, Mapping):

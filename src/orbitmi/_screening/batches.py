@@ -81,8 +81,8 @@ def _map_remotely(
     try:
         while len(results) < len(batches):
             for number in range(len(results) + len(pending), len(batches))[: most - len(pending)]:
-                future = executor.submit(_on_worker, work, *study.carrying(batches[number]))
-                pending[future] = number
+                carried, positions = study.carrying(batches[number])
+                pending[executor.submit(_on_worker, work, carried, positions)] = number
             for future in wait(pending, timeout=0.2, return_when=FIRST_COMPLETED).done:
                 number = pending.pop(future)
                 results[number] = future.result()

@@ -50,7 +50,7 @@ class _Search:
             if passed.any():
                 self._add(self.left[passed.argmax()])
             return bool(passed.any())
-        jobs = [self._job([row]) for row in self.left]
+        jobs = [self._job([row]) for row in self.left.tolist()]
         estimates = self._estimates(jobs)
         self.gains[self.left] = np.nan_to_num(estimates["value"])
         best = int(self.gains[self.left].argmax())
@@ -67,15 +67,19 @@ class _Search:
         left = set(self.left.tolist())
         pairs = [pair for pair in self._pairs if left.issuperset(pair)][:_PAIRS_CONFIRMED]
         for pair in pairs:
-            job = self._job(list(pair))
-            (estimate,) = self._estimates([job])
-            if tails.is_significant(job, estimate, self.study.settings, self.level / len(pairs)):
+            if self._informs(list(pair), self.level / len(pairs))[0]:
                 first, second = sorted(pair, key=lambda row: -self.gains[row])
                 self._add(first)
-                self.gains[second] = self._estimates([self._job([second])])["value"][0]
-                self._add(second)
+                informs, self.gains[second] = self._informs([second], self.level)
+                if informs:
+                    self._add(second)
                 return True
         return False
+
+    def _informs(self, rows: list[int], level: float) -> tuple[bool, float]:
+        job = self._job(rows)
+        (estimate,) = self._estimates([job])
+        return tails.is_significant(job, estimate, self.study.settings, level), estimate["value"]
 
     def add_rest(self, most: int) -> None:
         rest = self.left[np.argsort(-self.gains[self.left], kind="stable")]
@@ -129,7 +133,7 @@ class _Search:
 
 def _coarse_codes(values: Values, bins: int) -> NDArray[np.int32]:
     ascending = sorted_present(values)
-    levels = np.count_nonzero(np.diff(ascending)) + 1
+    levels = int(np.count_nonzero(np.diff(ascending))) + 1
     return assign(
         values.array, quantile_cuts(ascending, levels if levels <= _MOST_LABELS else bins)
     )

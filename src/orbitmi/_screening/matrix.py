@@ -98,7 +98,7 @@ def central_position(study: Study, progress: bool | None) -> int:
         )
     r_info = linfoot(pair_matrix([features[i] for i in scored], study.settings, progress))
     np.fill_diagonal(r_info, 0)
-    return study.positions[scored[np.nansum(r_info, axis=0).argmax()]]
+    return study.positions[int(scored[np.nansum(r_info, axis=0).argmax()])]
 
 
 def _all_features(study: Study) -> list[Feature]:

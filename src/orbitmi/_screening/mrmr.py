@@ -10,9 +10,8 @@ from orbitmi import _core
 from orbitmi._screening.relevance import Candidates
 from orbitmi._significance import tails
 
-# Below this r_info two features are too loosely related for one to stand in for the other, and a
-# conditional test would only lose faint signals that the screen has already confirmed.
-_CLOSELY_RELATED = 0.5
+# Above this r_info, small strata of one feature leave too much of it in the other for a rank test.
+_NEAR_COPY = 0.9
 
 
 class Pick(NamedTuple):
@@ -38,7 +37,7 @@ def mrmr(candidates: Candidates, most: int) -> list[Pick]:
         redundancy = summed[left] / max(len(picks), 1)
         best = int(np.argmax(relevance[left] - redundancy))
         row, left = int(left[best]), np.delete(left, best)
-        selected = closest[row] < _CLOSELY_RELATED or _adds(candidates, row, stand_in[row], level)
+        selected = closest[row] == 0 or _adds(candidates, row, stand_in[row], closest[row], level)
         picks.append(Pick(row, redundancy[best], relevance[row] - redundancy[best], bool(selected)))
         if len(picks) < most:
             shared = candidates.redundancy(row, left)
@@ -57,9 +56,12 @@ def mrmr(candidates: Candidates, most: int) -> list[Pick]:
     return picks
 
 
-def _adds(candidates: Candidates, row: int, earlier: int, level: float) -> bool:
+def _adds(candidates: Candidates, row: int, earlier: int, r_info: float, level: float) -> bool:
+    """Whether a feature informs given an earlier one, by a rank test or by mutual information."""
     study = candidates.study
     job = study.job(*candidates.columns([row, earlier]))
+    if r_info < _NEAR_COPY and tails.rank_pvalues(_core.correlate([job], 1))[0] <= level:
+        return True
     estimates = _core.estimates(
         [job], study.settings.options(describe_null=True), study.settings.threads
     )

@@ -200,7 +200,7 @@ def _equal_width_cuts(ascending: Floats, bins: int) -> Floats:
 
 
 def _sorted_labels(column: Values) -> list[Any]:
-    present = np.unique(sorted_present(column)).tolist()
+    present: list[Any] = np.unique(sorted_present(column)).tolist()
     if not _is_label(column):
         return present
     labels = [column.labels[int(code)] for code in present]

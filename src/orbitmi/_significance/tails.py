@@ -60,7 +60,7 @@ def _fitted_pvalues(draws: Floats, statistics: Floats) -> Floats:
     z = (statistics - mean) / (sd * np.sqrt(1 + 1 / count))
     normal = -special.ndtri(np.maximum(gamma_tail(z, skew), 1e-300))
     fitted = np.maximum(special.stdtr(count - 1, -normal), exceeded / (1 + count))
-    return np.where(varies & (exceeded < 10), fitted, counted)
+    return np.asarray(np.where(varies & (exceeded < 10), fitted, counted))
 
 
 def permutation_pvalues(
@@ -74,7 +74,7 @@ def permutation_pvalues(
         if active.size == 0:
             break
         more = null_draws(
-            [jobs[i] for i in active], settings, total - draws.shape[1], draws.shape[1]
+            [jobs[i] for i in active.tolist()], settings, total - draws.shape[1], draws.shape[1]
         )
         draws = np.hstack([draws, more])
         pvalues[active] = found = _fitted_pvalues(draws, statistics[active])
@@ -110,13 +110,16 @@ def screening_pvalues(
 
     A k-NN estimate is weak on faint monotone signals, which is where a rank test is strong.
     """
-    if jobs and jobs[0][2]:
-        return permutation_pvalues(jobs, estimates["value"], settings)
     by_rank, by_information = rank_pvalues(correlations), moment_pvalues(estimates)
     rough = estimates["null_is_rough"] & (by_information < _UNPROMISING)
+    if jobs and jobs[0][2]:
+        by_information[:], rough[:] = 1, True
+        # Strata of a continuous condition leave a little of its effect for the rank test to find.
+        if not all(column.is_label for column in jobs[0][2]):
+            by_rank[:] = np.nan
     refine = np.flatnonzero(rough & (np.fmin(by_rank, by_information) > BEYOND_DOUBT))
     by_information[refine] = permutation_pvalues(
-        [jobs[i] for i in refine], estimates["value"][refine], settings
+        [jobs[i] for i in refine.tolist()], estimates["value"][refine], settings
     )
     both = np.minimum(2 * np.fmin(by_rank, by_information), 1)
     return np.where(np.isnan(by_rank), by_information, both)

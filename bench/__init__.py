@@ -1,0 +1,1 @@
+"""Speed, accuracy, calibration and load measurements. Run `python -m bench --help`."""

@@ -1,0 +1,81 @@
+"""Synthetic columns and tables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Pair = tuple[Array, Array]
+
+
+def gaussian_mi(rho: float) -> float:
+    return -0.5 * float(np.log(1 - rho**2))
+
+
+def gaussian(rng: Generator, n: int, rho: float = 0.6) -> Pair:
+    x, noise = rng.normal(size=(2, n))
+    return x, rho * x + np.sqrt(1 - rho**2) * noise
+
+
+def rounded(rng: Generator, n: int, digits: int = 1, rho: float = 0.6) -> Pair:
+    x, y = gaussian(rng, n, rho)
+    return x.round(digits), y.round(digits)
+
+
+def zero_inflated(rng: Generator, n: int, zeros: float = 0.7) -> Pair:
+    x, y = gaussian(rng, n)
+    return x * (rng.random(n) > zeros), y * (rng.random(n) > zeros)
+
+
+def shared_zeros(rng: Generator, n: int, zeros: float = 0.9) -> Pair:
+    """Independent apart from their zeros, so the information is the entropy of being zero."""
+    x, y = rng.exponential(size=(2, n)) * (rng.random(n) > zeros)
+    return x, y
+
+
+def binary_entropy(p: float) -> float:
+    return float(-p * np.log(p) - (1 - p) * np.log(1 - p))
+
+
+def clustered(rng: Generator, n: int) -> Pair:
+    centres = rng.normal(size=(2, 12))[:, rng.integers(0, 12, n)]
+    x, y = centres + 0.02 * rng.normal(size=(2, n))
+    return x, y
+
+
+def heavy_tailed(rng: Generator, n: int) -> Pair:
+    x, y = np.array(gaussian(rng, n)) / np.abs(rng.normal(size=n))
+    return x, y
+
+
+def near_deterministic(rng: Generator, n: int) -> Pair:
+    x = rng.normal(size=n)
+    return x, np.sin(3 * x) + 0.003 * rng.normal(size=n)
+
+
+SHAPES: dict[str, Callable[[Generator, int], Pair]] = {
+    "rounded to 0.1": rounded,
+    "rounded to 0.01": lambda rng, n: rounded(rng, n, 2),
+    "zero-inflated": zero_inflated,
+    "near-deterministic": near_deterministic,
+    "clustered": clustered,
+    "heavy-tailed": heavy_tailed,
+}
+
+
+def chain(rng: Generator, n: int, direct: float = 0.0) -> tuple[Array, Array, Array]:
+    """x -> z -> y, with an optional direct effect of x on y. Returns x, y, z."""
+    x = rng.normal(size=n)
+    z = 0.8 * x + 0.5 * rng.normal(size=n)
+    return x, 0.8 * z + direct * x + 0.5 * rng.normal(size=n), z
+
+
+def table(rng: Generator, n: int, columns: int) -> tuple[Array, Array]:
+    """Features that share a factor to differing degrees, and a target that depends on three."""
+    features = rng.normal(size=(n, columns)) + rng.normal(size=(n, 1)) * rng.random(columns)
+    target = features[:, 0] + features[:, 1] ** 2 + np.sin(2 * features[:, 2])
+    return features, target + rng.normal(size=n)
