@@ -32,12 +32,15 @@ class Candidates:
         self._features: dict[int, Feature] = {}
         frame = self.frame
         self.scored = ~frame["kind"].isin(UNSCORED).to_numpy()
-        frame["chance"] = 0.0
+        chance = np.zeros(len(frame))
         if calibrate:
             work = partial(_chance_levels, confidence=confidence)
             levels = np.concatenate(map_batches(work, study, progress))
-            frame["chance"] = levels[np.searchsorted(study.positions, frame["position"])]
-        frame["relevance"] = np.maximum(frame["r_info"] - frame["chance"], 0)
+            chance = levels[np.searchsorted(study.positions, frame["position"])]
+        frame["chance"] = linfoot(chance)
+        # In nats, where information adds up. r_info is so steep near 0 that the same subtraction
+        # there would take a quarter off the strongest feature of a small table.
+        frame["relevance"] = linfoot(frame["mi"] - chance)
         frame["significant"] = frame["qvalue"] <= 1 - confidence
 
     def features(self, rows: Sequence[int] | NDArray[np.intp]) -> list[Feature]:
@@ -60,7 +63,7 @@ class Candidates:
 
 
 def _chance_levels(study: Study, positions: Sequence[int], confidence: float) -> Floats:
-    """The `confidence` quantile of each column's r_info against a shuffled target."""
+    """The `confidence` quantile of each column's information about a shuffled target."""
     settings = study.settings
     features = study.features(positions)
     jobs = [study.job(feature.column) for feature in features]
@@ -79,7 +82,7 @@ def _chance_levels(study: Study, positions: Sequence[int], confidence: float) ->
             settings.threads,
         )
         levels[scored] = null["null_sd"] * tails.gamma_quantile(confidence, null["null_skew"])
-    return np.asarray(linfoot(np.nan_to_num(levels)))
+    return np.maximum(np.nan_to_num(levels), 0)
 
 
 def _shuffled_target(study: Study) -> _core.Column:

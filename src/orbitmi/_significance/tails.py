@@ -64,9 +64,15 @@ def _fitted_pvalues(draws: Floats, statistics: Floats) -> Floats:
 
 
 def permutation_pvalues(
-    jobs: Sequence[Job], statistics: Floats, settings: Settings, clear_below: float = BEYOND_DOUBT
+    jobs: Sequence[Job],
+    estimates: NDArray[np.void],
+    settings: Settings,
+    clear_below: float = BEYOND_DOUBT,
 ) -> Floats:
     """Permute in rounds, leaving each job as soon as its answer is clear."""
+    statistics = estimates["value"]
+    # Where a few rows carry the estimate, the draws may all miss the coincidence that moves it.
+    least = np.where(estimates["null_is_rough"], moment_pvalues(estimates), 0)
     pvalues = np.ones(len(jobs))
     active = np.arange(len(jobs))
     draws = np.empty((len(jobs), 0))
@@ -77,7 +83,8 @@ def permutation_pvalues(
             [jobs[i] for i in active.tolist()], settings, total - draws.shape[1], draws.shape[1]
         )
         draws = np.hstack([draws, more])
-        pvalues[active] = found = _fitted_pvalues(draws, statistics[active])
+        found = np.maximum(_fitted_pvalues(draws, statistics[active]), least[active])
+        pvalues[active] = found
         # A threshold far above the estimate's own p-value is as good as out of reach.
         hopeless = _UNPROMISING if total < 64 or clear_below == BEYOND_DOUBT else 10 * clear_below
         unclear = (found > clear_below) & (found < min(hopeless, _UNPROMISING))
@@ -119,7 +126,7 @@ def screening_pvalues(
             by_rank[:] = np.nan
     refine = np.flatnonzero(rough & (np.fmin(by_rank, by_information) > BEYOND_DOUBT))
     by_information[refine] = permutation_pvalues(
-        [jobs[i] for i in refine.tolist()], estimates["value"][refine], settings
+        [jobs[i] for i in refine.tolist()], estimates[refine], settings
     )
     both = np.minimum(2 * np.fmin(by_rank, by_information), 1)
     return np.where(np.isnan(by_rank), by_information, both)
@@ -142,4 +149,4 @@ def is_significant(job: Job, estimate: np.void, settings: Settings, level: float
     # Past any bias of the estimator by many standard deviations.
     if sd > 0 and value > 0.05 + 10 * sd and not estimate["null_is_rough"]:
         return True
-    return bool(permutation_pvalues([job], np.array([value]), settings, level)[0] <= level)
+    return bool(permutation_pvalues([job], np.array([estimate]), settings, level)[0] <= level)
