@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from orbitmi import datasets
     from orbitmi._estimators.entropy import entropy
     from orbitmi._estimators.information import linfoot, mutual_info
-    from orbitmi._files import read_table
+    from orbitmi._files import FileTable, open_file, read_table
     from orbitmi._orbits import OrbitSystem, orbits
     from orbitmi._screening.matrix import mutual_info_matrix, select_target
     from orbitmi._screening.screen import screen
@@ -24,6 +24,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Discretization",
+    "FileTable",
     "HarteminkChiSq",
     "IndependenceResult",
     "Interval",
@@ -36,6 +37,7 @@ __all__ = [
     "mutual_info",
     "mutual_info_interval",
     "mutual_info_matrix",
+    "open_file",
     "orbits",
     "plot_matrix",
     "plot_null",
@@ -49,7 +51,7 @@ __all__ = [
 _MODULES = {
     "_estimators.entropy": ("entropy",),
     "_estimators.information": ("linfoot", "mutual_info"),
-    "_files": ("read_table",),
+    "_files": ("FileTable", "open_file", "read_table"),
     "_orbits": ("OrbitSystem", "orbits"),
     "_screening.matrix": ("mutual_info_matrix", "select_target"),
     "_screening.screen": ("screen",),

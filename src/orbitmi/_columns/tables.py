@@ -183,14 +183,14 @@ def _from_narwhals(data: Any) -> Table:
     return ListedTable(frame.columns, [frame.get_column(name) for name in frame.columns])
 
 
-def open_table(data: Any) -> Table:
-    """The `data` argument of a table function, which may also be a file."""
+def open_table(data: Any, categorical: Any = None) -> Table:
+    """The `data` argument of a table function. A file keeps `categorical` columns as written."""
     if isinstance(data, Table):
         return data
     if isinstance(data, str | os.PathLike):
         from orbitmi._files import open_file
 
-        data = open_file(data)
+        data = open_file(data, categorical=_reader_keys(categorical))
     table = _FileTable(data) if library_of(data) == "orbitmi" else as_table(data, "data")
     if table.n_rows == 0 or not table.names:
         raise ValueError(
@@ -202,3 +202,12 @@ def open_table(data: Any) -> Table:
     if count > 1:
         raise ValueError(f"data has {count} columns named {name!r}; give them different names")
     return table
+
+
+def _reader_keys(keys: Any) -> Any:
+    """What `Table.positions` takes, as the names and positions that the file reader takes."""
+    if isinstance(keys, Iterator):
+        return None  # the caller has yet to read it
+    if hasattr(keys, "__iter__") and all(isinstance(key, bool | np.bool_) for key in keys):
+        return np.flatnonzero(list(keys)).tolist()
+    return keys

@@ -68,7 +68,7 @@ class Study:
         duplicates: str = "drop",
     ) -> Study:
         choice("duplicates", duplicates, ("drop", "keep"))
-        table = open_table(data)
+        table = open_table(data, categorical)
         declared = dict.fromkeys(table.positions(categorical, "categorical"), _core.Kind.nominal)
         for position in table.positions(continuous, "continuous"):
             if declared.setdefault(position, _core.Kind.continuous) != _core.Kind.continuous:

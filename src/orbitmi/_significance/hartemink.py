@@ -72,7 +72,7 @@ class HarteminkChiSq:
     ) -> None:
         self._breaks, ibreaks = check_breaks(breaks, ibreaks)
         self._settings = Settings.check(5, seed, n_jobs)
-        self._table = open_table(data)
+        self._table = open_table(data, categorical)
         fit = first_bins(self._table, self._table.positions(categorical, "categorical"), ibreaks)
         self._codes = fit.codes.T
         self._levels = level_counts(fit)
