@@ -64,6 +64,7 @@ class Column {
   const std::int32_t* sorted_scores() const { return sorted_scores_.data(); }
 
   // counts[i] = how many of our scores are strictly within radii[i] of centres[i].
+  // Centres and radii have magnitudes below 2^30.
   void count_within(const std::int32_t* centres, const std::int32_t* radii, std::size_t size,
                     Row* counts) const;
 

@@ -42,7 +42,7 @@ inline void untied_count_within(const UntiedScores& column, const std::int32_t* 
     __builtin_memcpy(&centre, centres + from, bytes);
     __builtin_memcpy(&radius, radii + from, bytes);
     const Ints within =
-        count_below(local, centre + radius) - count_below(local, centre - radius + 1);
+        max(count_below(local, centre + radius) - count_below(local, centre - radius + 1), Ints{});
     __builtin_memcpy(counts + from, &within, bytes);
   };
   constexpr std::size_t kWidth = Lanes<std::int32_t>::kWidth;
