@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <exception>
 #include <initializer_list>
 #include <limits>
 #include <new>
@@ -12,12 +13,13 @@ namespace {
 
 constexpr int kMostThreads = 1024;
 
-struct Refusal {
+struct Refusal : std::exception {
+  explicit Refusal(Status status) : status(status) {}
   Status status;
 };
 
 void require(bool holds, Status otherwise) {
-  if (!holds) throw Refusal{otherwise};
+  if (!holds) throw Refusal(otherwise);
 }
 
 void check(std::initializer_list<Block> blocks, std::ptrdiff_t rows, const Settings& settings) {
