@@ -85,6 +85,26 @@ def test_options_reach_the_library(run, frame, tmp_path, suffix):
     assert written["mi"].tolist() == expected["mi"].tolist()
 
 
+@pytest.mark.parametrize("command", ["screen", "select", "orbits"])
+def test_continuous_scores_row_numbers(run, frame, tmp_path, command):
+    frame.assign(row=frame["y"].rank(method="first")).to_csv("table.csv", index=False)
+    run(f"{command} table.csv -t y --continuous row -o out.json")
+    assert strict_json(tmp_path / "out.json")[0]["name"] == "row"
+
+
+def test_continuous_in_a_test(run, frame, tmp_path):
+    frame = frame.assign(a=frame["a"].round().clip(-1, 1), word=["p", "q"] * (N // 2))
+    frame.to_csv("table.csv", index=False)
+    line = "test table.csv --x a b --y y --permutations 9"
+    run(f"{line} --continuous a -o out.json")
+    x, y = frame[["a", "b"]], frame["y"]
+    expected = om.mutual_info(x, y, discrete={"x": [False, None]})
+    assert strict_json(tmp_path / "out.json")["statistic"] == expected != om.mutual_info(x, y)
+    assert "not a column" in run(f"{line} --continuous z", status=1).err
+    assert "in both" in run(f"{line} --continuous a --categorical a", status=1).err
+    assert "holds labels" in run(f"{line} --given word --continuous word", status=1).err
+
+
 def test_reader_options(run, frame, tmp_path):
     text = frame.to_csv(index=False, sep=";", decimal=",")
     (tmp_path / "messy.csv").write_text(f"Café\n{text}End\n", encoding="cp1252")

@@ -207,6 +207,7 @@ def _shared(command: argparse.ArgumentParser) -> None:
         "-o", "--output", metavar="OUT", help="a .csv, .tsv, .json, .parquet or .html file to write"
     )
     add("--categorical", **_several("NAME"), help="columns whose numbers are labels")
+    add("--continuous", **_several("NAME"), help="columns whose numbers are never levels or ids")
     add("-k", **_at_least(1), help="the number of neighbours (default: 5)")
     add("--seed", **_at_least(0), help="the seed for ties and shuffles (default: 0)")
     add("-j", "--jobs", dest="n_jobs", type=int, metavar="N", help="threads (default: all CPUs)")

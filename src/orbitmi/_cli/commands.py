@@ -61,7 +61,7 @@ def _load(source: str, keywords: Keywords) -> Data:
 def _take_target(data: Data, keywords: Keywords) -> Any:
     if "target" in keywords:
         return keywords.pop("target")
-    shared = ("categorical", "k", "duplicates", "seed", "n_jobs")
+    shared = ("categorical", "continuous", "k", "duplicates", "seed", "n_jobs")
     target = om.select_target(data, **{name: keywords[name] for name in shared if name in keywords})
     tell(f"no --target, so using {target!r}, the column most related to the others")
     return target
@@ -134,8 +134,17 @@ def _test(data: Data, keywords: Keywords) -> Report:
     title = _title(subject, data, keywords)
     sides["given"] = keywords.pop("given", [])
     labels = keywords.pop("categorical", [])
-    x, y, given = (_columns(data, f"--{side}", names, labels) for side, names in sides.items())
-    result = om.independence_test(x, y, given, nan_policy="omit", **keywords)
+    numbers = keywords.pop("continuous", [])
+    if both := [name for name in numbers if name in labels]:
+        raise ValueError(f"column {both[0]!r} is in both categorical and continuous")
+    x, y, given = (
+        _columns(data, f"--{side}", names, labels, numbers) for side, names in sides.items()
+    )
+    discrete = {
+        side: [False if name in numbers else None for name in names]
+        for side, names in sides.items()
+    }
+    result = om.independence_test(x, y, given, discrete=discrete, nan_policy="omit", **keywords)
 
     fields = ["method", "n", "statistic", "pvalue", "zscore", "df", "thin_share"]
     values = {field: getattr(result, field) for field in fields}
@@ -150,11 +159,12 @@ def _test(data: Data, keywords: Keywords) -> Report:
 
 
 def _columns(
-    data: Data, option: str, names: Sequence[str], labels: Sequence[str]
+    data: Data, option: str, names: Sequence[str], labels: Sequence[str], numbers: Sequence[str]
 ) -> pd.DataFrame | None:
     """Read only the named columns, with those in `labels` as categoricals."""
     known = data.names if isinstance(data, FileTable) else list(data.columns)
     locate("--categorical", labels, known)
+    locate("--continuous", numbers, known)
     positions = locate(option, names, known)
     if not positions:
         return None
@@ -162,6 +172,9 @@ def _columns(
         frame = pd.concat(data.read(positions), axis="columns")
     else:
         frame = data.iloc[:, positions]
+    for name, column in frame.items():
+        if name in numbers and column.dtype.kind not in "biufmM":
+            raise ValueError(f"column {name!r} is in continuous but holds labels; convert it")
     return frame.astype({name: "category" for name in names if name in labels})
 
 
