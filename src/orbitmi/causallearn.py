@@ -18,7 +18,8 @@ try:
     from causallearn.utils.cit import CIT_Base, register_ci_test
 except ImportError as error:
     raise ImportError(
-        "orbitmi.causallearn needs causal-learn; install it, or the extra orbitmi[causallearn]"
+        "orbitmi.causallearn needs causal-learn 0.1.4.2 or later; install it, or the extra"
+        " orbitmi[causallearn]"
     ) from error
 
 __all__ = ["HarteminkTest", "KnnTest", "register"]
