@@ -31,6 +31,7 @@ class Values(NamedTuple):
     array: Floats
     nature: Nature = "number"
     labels: Sequence[Any] = ()  # for labels, what each code stands for
+    offset: int = 0  # taken from integers that float64 could not otherwise tell apart
 
     @property
     def kind(self) -> _core.Kind:
@@ -41,7 +42,16 @@ class Values(NamedTuple):
 
     def is_whole(self) -> bool:
         parts = (self.array[:64], self.array)  # the first rows usually settle it
-        return self.nature != "datetime" and not any((np.floor(a) < a).any() for a in parts)
+        # Past any integer type, a float is whole only for want of digits.
+        return self.nature != "datetime" and not any(
+            (np.floor(a) < a).any() or (np.abs(a) > 2.0**64).any() for a in parts
+        )
+
+    def unshifted(self) -> Values:
+        """With the offset put back, for results that must mean the same on other rows."""
+        return (
+            self._replace(array=self.array + float(self.offset), offset=0) if self.offset else self
+        )
 
     def looks_numeric(self) -> bool:
         """Whether these labels are mostly numbers that were kept as text."""
@@ -103,8 +113,11 @@ def check_rows(rows: int, title: str) -> None:
 
 def _from_numpy(array: NDArray[Any], title: str) -> Values:
     kind = array.dtype.kind
-    if kind in "iu" and array.itemsize == 8 and array.size and array.max() > _EXACT_INTEGERS:
-        array = array - max(array.min(), 0)  # as float64, neighbouring values would merge
+    if kind in "iu" and array.itemsize == 8 and array.size:
+        low, high = int(array.min()), int(array.max())
+        offset = min(max(low, 0), high)  # the point of their range that is nearest to 0
+        if max(-low, high) > _EXACT_INTEGERS:
+            return Values(title, np.asarray(array - offset, dtype=np.float64), offset=offset)
     if kind in "fiub":
         floats = np.asarray(array, dtype=np.float64)
         return Values(title, floats if floats.flags.aligned else floats.copy())
@@ -127,10 +140,12 @@ def _factorize(items: list[Any], title: str) -> tuple[NDArray[np.intp], list[Any
     return np.fromiter(map(code_of.__getitem__, items), np.intp, len(items)), list(code_of)
 
 
-def _from_pandas(series: Any, title: str) -> Values:
+def _from_pandas(column: Any, title: str) -> Values:
     import pandas as pd
 
-    check_rows(len(series), title)
+    check_rows(len(column), title)
+    is_array = isinstance(column, pd.api.extensions.ExtensionArray)
+    series: Any = pd.Series(column, copy=False) if is_array else column
     dtype = series.dtype
     if isinstance(dtype, np.dtype):
         return _from_numpy(series.to_numpy(), title)
@@ -140,7 +155,12 @@ def _from_pandas(series: Any, title: str) -> Values:
         return Values(title, array, "ordered" if dtype.ordered else "label", list(dtype.categories))
     if isinstance(dtype, pd.PeriodDtype):
         return _from_numpy(series.array.to_timestamp().to_numpy(), title)
-    if dtype.kind in "fiub":
+    if dtype.kind in "iu":
+        present = _from_numpy(series.dropna().to_numpy(dtype=f"{dtype.kind}8"), title)
+        array = np.full(len(series), np.nan)
+        array[~np.asarray(series.isna())] = present.array
+        return present._replace(array=array)
+    if dtype.kind in "fb":
         return _from_numpy(series.to_numpy(dtype=np.float64, na_value=np.nan), title)
     if dtype.kind == "M":
         return _from_numpy(

@@ -56,7 +56,7 @@ class Discretization:
             elif _is_label(column):
                 raise ValueError(f"{column.title} holds labels, but held numbers in the fit")
             elif edges is not None:
-                out[:] = assign(column.array, edges[1:-1])
+                out[:] = assign(column.unshifted().array, edges[1:-1])
         return codes.T
 
     def _positions_in(self, table: Table) -> list[int]:
@@ -150,7 +150,7 @@ def first_bins(
                 fit.edges.append(None)
                 fit.labels.append(labels)
                 continue
-            column = column._replace(array=np.ascontiguousarray(column.array))
+            column = column._replace(array=np.ascontiguousarray(column.unshifted().array), offset=0)
             ascending = sorted_present(column)
             cuts = (_equal_width_cuts if method == "equal_width" else quantile_cuts)(
                 ascending, bins
@@ -199,11 +199,14 @@ def _equal_width_cuts(ascending: Floats, bins: int) -> Floats:
     return np.unique(ascending[0] * (1 - share) + ascending[-1] * share)
 
 
+def _labels_of(column: Values, levels: Floats) -> list[Any]:
+    if _is_label(column):
+        return [column.labels[int(code)] for code in levels]
+    return [int(level) + column.offset if column.offset else level for level in levels.tolist()]
+
+
 def _sorted_labels(column: Values) -> list[Any]:
-    present: list[Any] = np.unique(sorted_present(column)).tolist()
-    if not _is_label(column):
-        return present
-    labels = [column.labels[int(code)] for code in present]
+    labels = _labels_of(column, np.unique(sorted_present(column)))
     try:
         return labels if column.nature == "ordered" else sorted(labels)
     except TypeError:
@@ -212,8 +215,6 @@ def _sorted_labels(column: Values) -> list[Any]:
 
 def _label_codes(column: Values, labels: list[Any]) -> NDArray[np.int32]:
     present, inverse = np.unique(column.array, return_inverse=True)
-    found = present[~np.isnan(present)].tolist()
-    if _is_label(column):
-        found = [column.labels[int(code)] for code in found]
+    found = _labels_of(column, present[~np.isnan(present)])
     code_of = {label: code for code, label in enumerate(labels)}
     return np.array([*(code_of.get(label, -1) for label in found), -1], np.int32)[inverse]
