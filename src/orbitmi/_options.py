@@ -22,7 +22,7 @@ def choice(name: str, value: object, choices: Collection[str]) -> str:
 
 
 def integer(name: str, value: Any, least: int, most: int) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError(f"{name} must be a whole number, not {value!r}")
     number = operator.index(value)
     if not least <= number <= most:
