@@ -51,7 +51,8 @@ def equal_frequency_codes(column: Values, bins: int) -> Floats:
 def histogram_codes(column: Values, bins: Any) -> Floats:
     """The bins that numpy.histogram would use, for a column with no missing value."""
     check_finite(column)
-    array = column.array
+    # NumPy's rules take squares, which overflow or vanish in extreme units. This scaling is exact.
+    array = np.ldexp(column.array, -np.frexp(np.abs(column.array).max())[1])
     if isinstance(bins, str):
         choice("bins", bins, _RULES)
         if bins in ("fd", "auto"):
