@@ -9,7 +9,7 @@ import numpy as np
 
 from orbitmi import _core
 from orbitmi._columns.arguments import Argument, Job, prepare_job, read_arguments
-from orbitmi._columns.bins import equal_frequency_codes, histogram_codes
+from orbitmi._columns.bins import MAX_BINS, equal_frequency_codes, histogram_codes
 from orbitmi._options import Settings, choice, fraction
 
 _METHODS = {
@@ -97,14 +97,14 @@ def check_bins_apply(bins: Any, method: str, methods: tuple[str, ...]) -> None:
         raise ValueError(f"bins={bins!r} has no use with method={method!r}; pass method='binned'")
 
 
-def binned(argument: Argument, bins: Any) -> Argument:
-    """Without `bins`, equal-frequency bins, which no outlier can squeeze into one."""
+def binned(argument: Argument, bins: Any, most: int = MAX_BINS) -> Argument:
+    """Without `bins`, up to `most` equal-frequency bins, which no outlier can squeeze into one."""
     if not argument.is_number:
         return argument
     if bins is not None:
         return argument.coded(histogram_codes(argument.values, bins))
     count = max(round(float(np.cbrt(argument.values.array.size / 2))), 2)
-    return argument.coded(equal_frequency_codes(argument.values, count))
+    return argument.coded(equal_frequency_codes(argument.values, min(count, most)))
 
 
 def check_countable(argument: Argument, column: _core.Column) -> None:

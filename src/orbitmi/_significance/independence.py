@@ -12,6 +12,7 @@ from scipy import special
 
 from orbitmi import _core
 from orbitmi._columns.arguments import Argument, Job, inferred_kind, prepare_job, read_arguments
+from orbitmi._columns.bins import MAX_BINS
 from orbitmi._columns.values import Floats
 from orbitmi._estimators.problem import Problem, binned, check_bins_apply
 from orbitmi._options import Settings, choice, integer, nats_per_unit
@@ -20,6 +21,8 @@ from orbitmi._significance.tails import exceedances
 _MOST_PERMUTATIONS = 10_000_000
 # Cochran's rule: past this share of cells that expect fewer than 5, chi-squared is unreliable.
 MOST_THIN_SHARE = 0.2
+# A local stratum has at most 16 rows however long the table is, so finer bins only lose power.
+_LOCAL_BINS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,13 +182,17 @@ def _as_table(arguments: list[Argument], method: str, bins: Any, settings: Setti
     ]
     if not any(continuous) and bins is None:
         return job
+    local = any(continuous[len(job[0]) + len(job[1]) :])
+    most = _LOCAL_BINS if local else MAX_BINS
     tested = [
-        binned(argument, bins) if numbers or bins is not None else argument._replace(discrete=True)
+        binned(argument, bins, most)
+        if numbers or bins is not None
+        else argument._replace(discrete=True)
         for argument, numbers in zip(arguments, continuous, strict=True)
         if argument.role != "given"
     ]
     x, y, _ = prepare_job(tested, inferred_kind, settings)
-    return x, y, local_strata(job[2], settings) if any(continuous[len(tested) :]) else job[2]
+    return x, y, local_strata(job[2], settings) if local else job[2]
 
 
 def _are_codes(argument: Argument, column: _core.Column) -> bool:
