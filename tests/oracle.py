@@ -83,3 +83,21 @@ def chain(rng, n, direct=0.0):
     x = rng.normal(size=n)
     z = 0.8 * x + 0.5 * rng.normal(size=n)
     return x, 0.8 * z + direct * x + 0.5 * rng.normal(size=n), z
+
+
+def strata(labels):
+    """Distances that put rows with different labels out of each other's reach."""
+    return np.where(distances(labels) > 0, np.inf, 0.0)
+
+
+def mixed(dx, dy, dz, k):
+    """The conditional estimate from distances, where an infinite one parts two strata."""
+    dxz, dyz = np.maximum(dx, dz), np.maximum(dy, dz)
+    epsilon = kth(np.maximum(dxz, dyz), k)
+    n_xz, n_yz, n_z = (closer(matrix, epsilon) for matrix in (dxz, dyz, dz))
+    return digamma(k) - (digamma(n_xz + 1) + digamma(n_yz + 1) - digamma(n_z + 1)).mean()
+
+
+def plugin(x, y, *given):
+    z = given or (np.zeros(len(x)),)
+    return shannon(x, *z) + shannon(y, *z) - shannon(x, y, *z) - shannon(*z)
