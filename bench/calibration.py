@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from scipy import stats
+from scipy.signal import lfilter
 
 import orbitmi as om
 from bench import data
-from bench.report import heading, row
+from bench.report import Run, heading, row
 
 Case = tuple[Any, Any, Any]  # x, y, and a 2-D array of conditions or None
 Draw = Callable[[Generator], Case]
@@ -117,9 +117,8 @@ def rejections(title: str, cases: dict[str, Draw], runs: int) -> None:
         row(name, *(f"{share:.1%}" for share in (np.array(pvalues) <= 0.05).mean(axis=0)))
 
 
-def screen_tail(runs: int) -> None:
+def screen_tail(count: int) -> None:
     levels = (1e-2, 1e-3, 1e-4)
-    count = 200 * runs
     heading(
         f"screen's p-values for {count:,} noise columns of 500 rows: observed over expected",
         "columns",
@@ -139,8 +138,6 @@ def screen_tail(runs: int) -> None:
 
 def time_series(runs: int) -> None:
     heading(f"Independent AR(1) pairs, φ = 0.95, n = 1,000, {runs} runs", "block_size", "rejected")
-    from scipy.signal import lfilter
-
     pairs = lfilter([1], [1, -0.95], np.random.default_rng(0).normal(size=(runs, 2, 1200)))
     for size in (None, 20, 100):
         tests = [
@@ -150,28 +147,13 @@ def time_series(runs: int) -> None:
         row(size, f"{np.mean([test.pvalue <= 0.05 for test in tests]):.1%}")
 
 
-def rounded_mi(rho: float, step: float) -> float:
-    """The information of a Gaussian pair that is rounded to `step`, by quadrature."""
-    fine = 50
-    x = (np.arange(-fine * round(7 / step), fine * round(7 / step)) + 0.5) * step / fine
-    edges = np.arange(-round(7 / step), round(7 / step) + 1) * step
-    rows = np.diff(
-        stats.norm.cdf((edges - step / 2 - rho * (x[:, None] - step / 2)) / np.sqrt(1 - rho**2))
-    )
-    joint = (rows * stats.norm.pdf(x - step / 2)[:, None]).reshape(-1, fine, rows.shape[1]).sum(1)
-    joint /= joint.sum()
-    return float(
-        stats.entropy(joint.sum(0)) + stats.entropy(joint.sum(1)) - stats.entropy(joint.ravel())
-    )
-
-
 def coverage(runs: int) -> None:
     heading(f"Coverage of 95% intervals, n = 2,000, {runs} runs", "pair", "covered")
     cases: dict[str, tuple[Callable[[Generator, int], data.Pair], float]] = {
         "Gaussian, ρ = 0.6": (data.gaussian, data.gaussian_mi(0.6)),
         "Gaussian, ρ = 0.9": (lambda rng, n: data.gaussian(rng, n, 0.9), data.gaussian_mi(0.9)),
-        "rounded to 0.1": (data.rounded, rounded_mi(0.6, 0.1)),
-        "rounded to 1": (lambda rng, n: data.rounded(rng, n, 0), rounded_mi(0.6, 1)),
+        "rounded to 0.1": (data.rounded, data.rounded_mi(0.6, 0.1)),
+        "rounded to 1": (lambda rng, n: data.rounded(rng, n, 0), data.rounded_mi(0.6, 1)),
         "each 30% zeros": (
             lambda rng, n: data.zero_inflated(rng, n, 0.3),
             0.49 * data.gaussian_mi(0.6),
@@ -223,10 +205,15 @@ def selection(runs: int) -> None:
         row(name, f"{np.mean([case() for _ in range(runs)]):.1%}")
 
 
-def main(runs: int) -> None:
-    rejections("False positives", NULLS, runs)
-    rejections("Power", EFFECTS, runs // 5)
-    screen_tail(runs)
-    time_series(runs // 2)
-    coverage(runs)
-    selection(runs // 2)
+def main(run: Run) -> None:
+    parts: dict[str, Callable[[], None]] = {
+        "false positives": lambda: rejections("False positives", NULLS, 1000),
+        "power": lambda: rejections("Power", EFFECTS, 200),
+        "tail": lambda: screen_tail(100_000),
+        "time series": lambda: time_series(500),
+        "coverage": lambda: coverage(1000),
+        "selection": lambda: selection(200),
+    }
+    for name, part in parts.items():
+        if run.wants(name):
+            part()

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy import stats
 
 Array = NDArray[np.float64]
 Pair = tuple[Array, Array]
@@ -24,6 +26,21 @@ def gaussian(rng: Generator, n: int, rho: float = 0.6) -> Pair:
 def rounded(rng: Generator, n: int, digits: int = 1, rho: float = 0.6) -> Pair:
     x, y = gaussian(rng, n, rho)
     return x.round(digits), y.round(digits)
+
+
+def rounded_mi(rho: float, step: float) -> float:
+    """The information of a Gaussian pair that is rounded to `step`, by quadrature."""
+    fine = 50
+    x = (np.arange(-fine * round(7 / step), fine * round(7 / step)) + 0.5) * step / fine
+    edges = np.arange(-round(7 / step), round(7 / step) + 1) * step
+    rows = np.diff(
+        stats.norm.cdf((edges - step / 2 - rho * (x[:, None] - step / 2)) / np.sqrt(1 - rho**2))
+    )
+    joint = (rows * stats.norm.pdf(x - step / 2)[:, None]).reshape(-1, fine, rows.shape[1]).sum(1)
+    joint /= joint.sum()
+    return float(
+        stats.entropy(joint.sum(0)) + stats.entropy(joint.sum(1)) - stats.entropy(joint.ravel())
+    )
 
 
 def zero_inflated(rng: Generator, n: int, zeros: float = 0.7) -> Pair:
@@ -57,9 +74,9 @@ def near_deterministic(rng: Generator, n: int) -> Pair:
     return x, np.sin(3 * x) + 0.003 * rng.normal(size=n)
 
 
-SHAPES: dict[str, Callable[[Generator, int], Pair]] = {
+SHAPES: dict[str, Callable[..., Pair]] = {
     "rounded to 0.1": rounded,
-    "rounded to 0.01": lambda rng, n: rounded(rng, n, 2),
+    "rounded to 0.01": partial(rounded, digits=2),
     "zero-inflated": zero_inflated,
     "near-deterministic": near_deterministic,
     "clustered": clustered,
@@ -72,6 +89,16 @@ def chain(rng: Generator, n: int, direct: float = 0.0) -> tuple[Array, Array, Ar
     x = rng.normal(size=n)
     z = 0.8 * x + 0.5 * rng.normal(size=n)
     return x, 0.8 * z + direct * x + 0.5 * rng.normal(size=n), z
+
+
+def blocks(rng: Generator, n: int, width: int, rho: float = 0.6) -> Pair:
+    """Each column of x is correlated with one of y."""
+    x, y = gaussian(rng, n * width, rho)
+    return x.reshape(n, width), y.reshape(n, width)
+
+
+def features(rng: Generator, n: int, columns: int) -> tuple[Array]:
+    return (table(rng, n, columns)[0],)
 
 
 def table(rng: Generator, n: int, columns: int) -> tuple[Array, Array]:
