@@ -11,6 +11,15 @@
 namespace orbitmi::detail {
 
 void* allocate(std::size_t bytes) {
+#ifdef __GLIBC__
+  // glibc hands freed memory back to the kernel until it has seen a large block freed, and then
+  // keeps up to twice that. Faulting the pages in again on every call would double its time.
+  [[maybe_unused]] static const bool keeps_memory = [] {
+    void* volatile block = std::malloc(std::size_t{31} << 20);
+    std::free(block);
+    return true;
+  }();
+#endif
   void* memory = std::malloc(std::max<std::size_t>(bytes, 1));
   if (memory == nullptr) throw std::bad_alloc();
 #ifdef MADV_HUGEPAGE

@@ -8,6 +8,11 @@
 #include <utility>
 #include <vector>
 
+#ifdef __GLIBC__
+#include <pthread.h>
+#include <sched.h>
+#endif
+
 namespace orbitmi {
 namespace {
 
@@ -15,6 +20,21 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kPollInterval{25};
 // Starting a thread costs about as much as an estimate on this many rows.
 constexpr std::size_t kRowsPerThread = 4096;
+
+// Linux may queue a new thread behind its busy parent for milliseconds while another CPU idles.
+// Barring the parent's CPU for an instant moves it at once.
+void move_off_this_cpu([[maybe_unused]] std::thread& worker) {
+#ifdef __GLIBC__
+  cpu_set_t allowed;
+  const int cpu = sched_getcpu();
+  if (cpu < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(cpu, &others);
+  if (pthread_setaffinity_np(worker.native_handle(), sizeof others, &others) == 0) {
+    pthread_setaffinity_np(worker.native_handle(), sizeof allowed, &allowed);
+  }
+#endif
+}
 
 }  // namespace
 
@@ -85,7 +105,7 @@ void Context::parallel_for(std::size_t count, const std::function<void(std::size
   const std::size_t wanted = std::min<std::size_t>(threads_, count) - 1;
   workers.reserve(wanted);
   try {
-    while (workers.size() < wanted) workers.emplace_back(work);
+    while (workers.size() < wanted) move_off_this_cpu(workers.emplace_back(work));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // The threads that did start share the tasks.
   }

@@ -1,41 +1,10 @@
 // The tree against an independent one, on more rows than brute force could check quickly.
-#include <cmath>
-#include <nanoflann.hpp>
-
+#include "chebyshev.hpp"
 #include "check.hpp"
 #include "samples.hpp"
 
 namespace orbitmi::test {
 namespace {
-
-// In nanoflann's terms, both the data set and the metric.
-struct Chebyshev {
-  using ElementType = double;
-  using DistanceType = double;
-
-  const Points<double>* points;
-
-  std::size_t kdtree_get_point_count() const { return points->rows(); }
-  double kdtree_get_pt(Row row, std::size_t axis) const {
-    return points->at(row, static_cast<int>(axis));
-  }
-  template <class Box>
-  bool kdtree_get_bbox(Box& /*box*/) const {
-    return false;
-  }
-
-  double evalMetric(const double* query, Row row, std::size_t dims) const {
-    double largest = 0;
-    for (std::size_t axis = 0; axis < dims; ++axis) {
-      largest = std::max(largest, std::abs(query[axis] - kdtree_get_pt(row, axis)));
-    }
-    return largest;
-  }
-  // nanoflann sums these bounds over the axes, and only their mean stays below the maximum.
-  double accum_dist(double a, double b, std::size_t /*axis*/) const {
-    return std::abs(a - b) / points->dims();
-  }
-};
 
 // Compares distances, because the rows at them may tie. The values are whole numbers, so one
 // answer serves both trees.
@@ -50,17 +19,19 @@ void compare(Row rows, int dims, int k, double scale) {
     integers.add_axis(values);
   }
 
-  const Chebyshev data{&reals};
-  const nanoflann::KDTreeSingleIndexAdaptor<Chebyshev, Chebyshev> index(dims, data);
+  Values by_row;
+  for (Row row = 0; row < rows; ++row) {
+    for (int axis = 0; axis < dims; ++axis) by_row.push_back(reals.at(row, axis));
+  }
+  const Chebyshev data{by_row.data(), rows, static_cast<std::size_t>(dims)};
+  const ChebyshevIndex index(dims, data);
   Values kth(rows);
   std::vector<std::int32_t> whole_kth(rows);
   std::vector<Row> closer(rows);
-  Values query(dims);
   Values distances(k + 1);
   std::vector<Row> found(k + 1);
   for (Row row = 0; row < rows; ++row) {
-    for (int axis = 0; axis < dims; ++axis) query[axis] = reals.at(row, axis);
-    CHECK(index.knnSearch(query.data(), k + 1, found.data(), distances.data()) == found.size());
+    CHECK(index.knnSearch(data.point(row), k + 1, found.data(), distances.data()) == found.size());
     kth[row] = distances[k];
     whole_kth[row] = static_cast<std::int32_t>(kth[row]);
     closer[row] =
