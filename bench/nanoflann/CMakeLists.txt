@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.20...4.0)
+project(nanoflann_ksg LANGUAGES CXX)
+set(CMAKE_BUILD_TYPE Release)
+find_package(nanoflann REQUIRED)
+add_executable(ksg ksg.cpp)
+target_compile_features(ksg PRIVATE cxx_std_17)
+target_include_directories(ksg PRIVATE ../../cpp/tests)
+target_link_libraries(ksg PRIVATE nanoflann::nanoflann)
