@@ -149,3 +149,14 @@ def test_hartemink_test_on_awkward_columns(table):
 
 def test_hartemink_test_with_seventy_conditions(rng):
     assert om.HarteminkChiSq(rng.normal(size=(600, 72)))(0, 1, range(2, 72)) > 0.01
+
+
+def test_categorical_columns_of_a_file_stay_as_written(tmp_path):
+    path = tmp_path / "codes.csv"
+    codes = [*map(str, range(40)), "7b"]
+    path.write_text("code,size\n" + "".join(f"{code},{i / 2}\n" for i, code in enumerate(codes)))
+    fit = om.discretize(path, categorical=["code"])
+    assert fit.labels[0] == sorted(codes)
+    np.testing.assert_array_equal(fit.transform(path), fit.codes)
+    as_numbers = fit.transform({"code": [3, 99], "size": [0.0, 0.0]})
+    assert as_numbers[:, 0].tolist() == [fit.codes[3, 0], -1]

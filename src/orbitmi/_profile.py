@@ -132,12 +132,10 @@ def _bands(candidates: Candidates, uncertainty: bool) -> dict[str, Floats]:
 
 
 def _series(values: Values, name: Hashable) -> pd.Series[Any]:
-    if values.nature == "number":
+    if values.nature == "number" and not values.labels:
         return pd.Series(values.array, name=name)
     if values.nature == "datetime":
         return pd.Series(np.round(values.array * 1e6).astype("M8[us]"), name=name)
     codes = np.nan_to_num(values.array, nan=-1).astype(np.intp)
     labels = pd.Index(values.labels, tupleize_cols=False)
-    return pd.Series(
-        pd.Categorical.from_codes(codes, labels, values.nature == "ordered"), name=name
-    )
+    return pd.Series(pd.Categorical.from_codes(codes, labels, values.nature != "label"), name=name)

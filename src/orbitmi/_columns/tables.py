@@ -154,7 +154,7 @@ def as_table(data: Any, title: str) -> Table:
         if dtypes == {np.dtype(np.float64)} and data.shape[1] > data.shape[0] // 16:
             return _ArrayTable(data.to_numpy(), data.columns)  # a Series for each would dominate
         return ListedTable(data.columns, [column for _, column in data.items()])
-    if library in ("polars", "pyarrow", "narwhals") and hasattr(data, "schema"):
+    if library in ("polars", "pyarrow", "narwhals") and hasattr(type(data), "schema"):
         return _from_narwhals(data)
     if library in ("pandas", "polars", "pyarrow", "narwhals"):
         return ListedTable([getattr(data, "name", None) or 0], [data])

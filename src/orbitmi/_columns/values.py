@@ -30,7 +30,7 @@ class Values(NamedTuple):
     title: str  # how messages name the column
     array: Floats
     nature: Nature = "number"
-    labels: Sequence[Any] = ()  # for labels, what each code stands for
+    labels: Sequence[Any] = ()  # for labels and booleans, what each code stands for
     offset: int = 0  # taken from integers that float64 could not otherwise tell apart
 
     @property
@@ -50,13 +50,15 @@ class Values(NamedTuple):
     def unshifted(self) -> Values:
         """With the offset put back, for results that must mean the same on other rows."""
         return (
-            self._replace(array=self.array + float(self.offset), offset=0) if self.offset else self
+            self._replace(array=self.array + _to_float(self.offset), offset=0)
+            if self.offset
+            else self
         )
 
     def looks_numeric(self) -> bool:
         """Whether these labels are mostly numbers that were kept as text."""
         texts = [label for label in self.labels[:200] if isinstance(label, str)]
-        numerals = sum(bool(_NUMERAL.fullmatch(text.replace(",", ""))) for text in texts)
+        numerals = sum(is_numeral(text.replace(",", "")) for text in texts)
         return numerals >= max(0.8 * len(self.labels[:200]), 20)
 
 
@@ -66,6 +68,10 @@ _KINDS = {
     "ordered": _core.Kind.discrete,
     "label": _core.Kind.nominal,
 }
+
+
+def is_numeral(item: object) -> bool:
+    return isinstance(item, str) and bool(_NUMERAL.fullmatch(item))
 
 
 def library_of(data: object) -> str:
@@ -99,8 +105,7 @@ def to_values(column: Any, title: str) -> Values:
         raise ValueError(f"{title} must be one column of values, but has shape {column.shape}")
     check_rows(len(column), title)
     if type(column) is not np.ndarray and np.ma.isMaskedArray(column):
-        values = _from_numpy(column.data, title)
-        return values._replace(array=np.where(np.ma.getmaskarray(column), np.nan, values.array))
+        return _with_gaps(column.compressed(), np.ma.getmaskarray(column), title)
     return _from_numpy(column, title)
 
 
@@ -111,16 +116,28 @@ def check_rows(rows: int, title: str) -> None:
         )
 
 
+def _with_gaps(present: NDArray[Any], missing: Any, title: str) -> Values:
+    """Types the values before NaN makes floats of them."""
+    values = _from_numpy(present, title)
+    array = np.full(len(missing), np.nan)
+    array[~np.asarray(missing)] = values.array
+    return values._replace(array=array)
+
+
+def _offset(low: int, high: int) -> int:
+    """For integers too large for float64, the point of their range that is nearest to 0."""
+    return min(max(low, 0), high) if max(-low, high) > _EXACT_INTEGERS else 0
+
+
 def _from_numpy(array: NDArray[Any], title: str) -> Values:
     kind = array.dtype.kind
-    if kind in "iu" and array.itemsize == 8 and array.size:
-        low, high = int(array.min()), int(array.max())
-        offset = min(max(low, 0), high)  # the point of their range that is nearest to 0
-        if max(-low, high) > _EXACT_INTEGERS:
-            return Values(title, np.asarray(array - offset, dtype=np.float64), offset=offset)
+    is_long = kind in "iu" and array.itemsize == 8 and array.size
+    if is_long and (offset := _offset(int(array.min()), int(array.max()))):
+        return Values(title, np.asarray(array - offset, dtype=np.float64), offset=offset)
     if kind in "fiub":
         floats = np.asarray(array, dtype=np.float64)
-        return Values(title, floats if floats.flags.aligned else floats.copy())
+        labels = (False, True) if kind == "b" else ()
+        return Values(title, floats if floats.flags.aligned else floats.copy(), labels=labels)
     if kind in "Mm":
         if np.datetime_data(array.dtype)[0] in ("Y", "M"):
             array = array.astype(f"{kind}8[D]")
@@ -155,12 +172,10 @@ def _from_pandas(column: Any, title: str) -> Values:
         return Values(title, array, "ordered" if dtype.ordered else "label", list(dtype.categories))
     if isinstance(dtype, pd.PeriodDtype):
         return _from_numpy(series.array.to_timestamp().to_numpy(), title)
-    if dtype.kind in "iu":
-        present = _from_numpy(series.dropna().to_numpy(dtype=f"{dtype.kind}8"), title)
-        array = np.full(len(series), np.nan)
-        array[~np.asarray(series.isna())] = present.array
-        return present._replace(array=array)
-    if dtype.kind in "fb":
+    if dtype.kind in "iub":
+        plain = bool if dtype.kind == "b" else f"{dtype.kind}8"
+        return _with_gaps(series.dropna().to_numpy(dtype=plain), series.isna(), title)
+    if dtype.kind == "f":
         return _from_numpy(series.to_numpy(dtype=np.float64, na_value=np.nan), title)
     if dtype.kind == "M":
         return _from_numpy(
@@ -189,7 +204,9 @@ def _from_narwhals(native: Any, title: str) -> Values:
             array = np.array([rank.get(label, np.nan) for label in labels])[codes]
             return Values(title, array, "ordered", ordered)
         return _as_labels(codes, labels, title)
-    if isinstance(dtype, nw.Boolean | nw.Decimal):
+    if (dtype.is_integer() or isinstance(dtype, nw.Boolean)) and series.null_count():
+        return _with_gaps(series.drop_nulls().to_numpy(), series.is_null().to_numpy(), title)
+    if isinstance(dtype, nw.Decimal):
         series = series.cast(nw.Float64)
     elif isinstance(dtype, nw.Datetime) and dtype.time_zone:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
@@ -225,6 +242,10 @@ def _numbers_or_dates(items: list[Any], title: str) -> Values | None:
     def all_are(kind: Any) -> bool:
         return all(isinstance(item, kind) for item in items)
 
+    if items and all_are(numbers.Integral):
+        offset = _offset(int(min(items)), int(max(items)))
+        shifted = [_to_float(int(item) - offset) for item in items]
+        return Values(title, np.array(shifted), offset=offset)
     if all_are(numbers.Real | decimal.Decimal | np.bool_):
         return Values(title, np.array([_to_float(item) for item in items]))
     if all_are(datetime.date):
@@ -244,7 +265,7 @@ def _numbers_or_dates(items: list[Any], title: str) -> Values | None:
         except ValueError:
             return None
     # Whole numbers in text may well be codes, but decimals are measurements.
-    if all(map(_NUMERAL.fullmatch, items)) and any("." in item for item in items):
+    if all(map(is_numeral, items)) and any("." in item for item in items):
         return Values(title, np.array(items, dtype=np.float64))
     return None
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from orbitmi import _core
 from orbitmi._columns.bins import assign, quantile_cuts, sorted_present
 from orbitmi._columns.tables import Table, open_table
-from orbitmi._columns.values import Floats, Values
+from orbitmi._columns.values import Floats, Values, is_numeral
 from orbitmi._options import choice, integer, thread_count
 
 _MOST_BREAKS = 1000
@@ -45,7 +45,12 @@ class Discretization:
 
         Columns are matched by name, or by position if either table has no names.
         """
-        table = open_table(new)
+        texts = [
+            name
+            for name, labels in zip(self.names, self.labels, strict=True)
+            if labels and isinstance(labels[0], str)
+        ]
+        table = open_table(new, texts)
         positions = self._positions_in(table)
         codes = np.empty((len(positions), table.n_rows), np.int32)
         for out, column, edges, labels in zip(
@@ -115,7 +120,7 @@ def discretize(
     method = _ALIASES.get(method, method)
     breaks, ibreaks = check_breaks(breaks, ibreaks if method == "hartemink" else breaks)
     threads = thread_count(n_jobs)
-    table = open_table(data)
+    table = open_table(data, categorical)
     fit = first_bins(table, table.positions(categorical, "categorical"), ibreaks, method)
     if method != "hartemink":
         return fit
@@ -217,4 +222,6 @@ def _label_codes(column: Values, labels: list[Any]) -> NDArray[np.int32]:
     present, inverse = np.unique(column.array, return_inverse=True)
     found = _labels_of(column, present[~np.isnan(present)])
     code_of = {label: code for code, label in enumerate(labels)}
+    if column.nature == "number":  # a file gives its categorical columns as text
+        code_of |= {float(label): code for label, code in code_of.items() if is_numeral(label)}
     return np.array([*(code_of.get(label, -1) for label in found), -1], np.int32)[inverse]
