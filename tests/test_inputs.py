@@ -221,3 +221,14 @@ def test_the_limits_themselves_are_allowed(rng):
     assert abs(om.mutual_info(wide[:, 0], wide[:, 1:])) < 0.2
     x, y = rng.normal(size=(2, _core.MAX_K + 1))
     assert abs(om.mutual_info(x, y, k=_core.MAX_K)) < 0.01
+
+
+def test_letter_case_matters_only_between_names_that_differ_in_it(tmp_path):
+    expected = om.screen(TABLE, "height").mi.tolist()
+    path = tmp_path / "upper.csv"
+    pd.DataFrame(TABLE).rename(columns=str.upper).to_csv(path, index=False)
+    assert om.screen(path, "height", categorical="label").mi.tolist() == expected
+    twins = {"size": X, "SIZE": Y}
+    assert om.screen(twins, "SIZE").name.tolist() == ["size"]
+    with pytest.raises(ValueError, match="'Size' is not a column"):
+        om.screen(twins, "Size")

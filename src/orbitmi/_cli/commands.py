@@ -129,17 +129,18 @@ def _matrix(data: Data, keywords: Keywords) -> Report:
 
 
 def _test(data: Data, keywords: Keywords) -> Report:
-    sides = {side: keywords.pop(side) for side in ("x", "y")}
-    subject = f"Independence of {', '.join(sides['x'])} and {', '.join(sides['y'])}"
+    known = data.names if isinstance(data, FileTable) else list(data.columns)
+
+    def take(option: str) -> list[str]:
+        return [known[i] for i in locate(f"--{option}", keywords.pop(option, []), known)]
+
+    subject = f"Independence of {', '.join(keywords['x'])} and {', '.join(keywords['y'])}"
     title = _title(subject, data, keywords)
-    sides["given"] = keywords.pop("given", [])
-    labels = keywords.pop("categorical", [])
-    numbers = keywords.pop("continuous", [])
+    sides = {side: take(side) for side in ("x", "y", "given")}
+    labels, numbers = take("categorical"), take("continuous")
     if both := [name for name in numbers if name in labels]:
         raise ValueError(f"column {both[0]!r} is in both categorical and continuous")
-    x, y, given = (
-        _columns(data, f"--{side}", names, labels, numbers) for side, names in sides.items()
-    )
+    x, y, given = (_columns(data, names, labels, numbers) for names in sides.values())
     discrete = {
         side: [False if name in numbers else None for name in names]
         for side, names in sides.items()
@@ -159,19 +160,15 @@ def _test(data: Data, keywords: Keywords) -> Report:
 
 
 def _columns(
-    data: Data, option: str, names: Sequence[str], labels: Sequence[str], numbers: Sequence[str]
+    data: Data, names: list[str], labels: Sequence[str], numbers: Sequence[str]
 ) -> pd.DataFrame | None:
     """Read only the named columns, with those in `labels` as categoricals."""
-    known = data.names if isinstance(data, FileTable) else list(data.columns)
-    locate("--categorical", labels, known)
-    locate("--continuous", numbers, known)
-    positions = locate(option, names, known)
-    if not positions:
+    if not names:
         return None
     if isinstance(data, FileTable):
-        frame = pd.concat(data.read(positions), axis="columns")
+        frame = pd.concat(data.read([data.names.index(name) for name in names]), axis="columns")
     else:
-        frame = data.iloc[:, positions]
+        frame = data[names]
     for name, column in frame.items():
         if name in numbers and column.dtype.kind not in "biufmM":
             raise ValueError(f"column {name!r} is in continuous but holds labels; convert it")

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orbitmi._columns.values import Values, check_rows, library_of, to_array, to_values
+from orbitmi._names import find_name
 
 # A batch of about this many values stays in cache from one step to the next.
 _BATCH_VALUES = 2**20
@@ -57,6 +58,8 @@ class Table:
                 return self._position_of[key]
             if isinstance(key, int | np.integer) and -len(self.names) <= key < len(self.names):
                 return int(key) % len(self.names)
+            if isinstance(key, str) and (found := find_name(key, self.names)) is not None:
+                return found
         spelled = {str(name).casefold().strip(): name for name in self.names}
         close = difflib.get_close_matches(str(key).casefold(), spelled, n=1)
         listed = ", ".join(map(repr, self.names[:12])) + (", ..." if len(self.names) > 12 else "")

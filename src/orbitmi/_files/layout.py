@@ -12,6 +12,7 @@ from orbitmi._files.dates import looks_like_date
 from orbitmi._files.missing import missing_among_numbers
 from orbitmi._files.numerals import is_number
 from orbitmi._files.options import Options, listing, spell
+from orbitmi._names import find_name
 
 # The comma is last, and loses ties, because it also turns up inside numbers and text.
 _SEPARATORS = "\t;|,"
@@ -173,9 +174,8 @@ def _check_header(head: Row, first: Row, below: list[list[str]], options: Option
 
     if len(first.cells) != len(head.cells):
         return
-    labelled = {
-        i for i in numeric if {i, i - len(head.cells), head.cells[i]} & set(options.categorical)
-    }
+    keys = {find_name(k, head.cells) if isinstance(k, str) else k for k in options.categorical}
+    labelled = {i for i in numeric if {i, i - len(head.cells)} & keys}
     words = {
         i: first.cells[i]
         for i in numeric

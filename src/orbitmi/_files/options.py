@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import TypedDict
 
+from orbitmi._names import find_name
+
 
 class ReadKeywords(TypedDict, total=False):
     """The keyword arguments of `read_table`."""
@@ -49,8 +51,8 @@ def locate(option: str, columns: Iterable[str | int], names: list[str]) -> list[
     """Return the positions of `columns`, which `option` gave by name or by position."""
     positions = []
     for column in columns:
-        if isinstance(column, str) and column in names:
-            positions.append(names.index(column))
+        if isinstance(column, str) and (found := find_name(column, names)) is not None:
+            positions.append(found)
         elif not isinstance(column, str) and -len(names) <= column < len(names):
             positions.append(column % len(names))
         else:
