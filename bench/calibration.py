@@ -42,10 +42,19 @@ def _chain(n: int, direct: float = 0.0) -> Draw:
     return draw
 
 
-def _two_conditions(rng: Generator) -> Case:
-    z = rng.normal(size=(600, 2))
-    x, y = 0.6 * z.sum(axis=1) + 0.6 * rng.normal(size=(2, 600))
-    return x, y, z
+def _confounded(
+    trend: Callable[[data.Array], Any], width: int = 2, direct: float = 0.0, spread: float = 0.0
+) -> Draw:
+    def draw(rng: Generator) -> Case:
+        z = rng.normal(size=(600, width))
+        x, y = trend(z) + 0.6 * np.exp(spread * z[:, 1]) * rng.normal(size=(2, 600))
+        return x, y + direct * x, z
+
+    return draw
+
+
+def _linear(z: data.Array) -> Any:
+    return 0.6 * z.sum(axis=1)
 
 
 def _label_conditions(rng: Generator) -> Case:
@@ -58,12 +67,16 @@ NULLS: dict[str, Draw] = {
     **{f"independent, {kind}, n = 500": _independent(kind) for kind in list(COLUMNS)[:4]},
     "chain, n = 600": _chain(600),
     "chain, n = 5,000": _chain(5000),
-    "two-column z, n = 600": _two_conditions,
+    "two-column z, n = 600": _confounded(_linear),
+    "two-column z, sin z₁ + z₂²": _confounded(lambda z: np.sin(z[:, 0]) + z[:, 1] ** 2),
+    "two-column z, z₂ sets the spread": _confounded(lambda z: z[:, 0], spread=0.7),
+    "five-column z, n = 600": _confounded(_linear, 5),
     "three four-level conditions, n = 500": _label_conditions,
 }
 EFFECTS: dict[str, Draw] = {
     "chain with a direct effect of 0.5, n = 600": _chain(600, 0.5),
     "chain with a direct effect of 0.25, n = 5,000": _chain(5000, 0.25),
+    "two-column z with a direct effect of 0.5, n = 600": _confounded(_linear, direct=0.5),
     "ρ = 0.2, n = 500": lambda rng: (*data.gaussian(rng, 500, 0.2), None),
     "x² + noise, n = 500": lambda rng: (
         x := rng.normal(size=500),

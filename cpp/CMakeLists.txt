@@ -9,6 +9,7 @@ endif()
 add_library(orbitmi_core STATIC
   src/association.cpp
   src/buffer.cpp
+  src/closeness.cpp
   src/column.cpp
   src/context.cpp
   src/contingency.cpp
@@ -29,6 +30,7 @@ add_library(orbitmi_core STATIC
   src/sort.cpp
   src/terms.cpp
   src/tree.cpp
+  src/trend.cpp
 )
 add_library(orbitmi::core ALIAS orbitmi_core)
 target_link_libraries(orbitmi_core PUBLIC Threads::Threads)

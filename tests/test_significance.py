@@ -79,6 +79,22 @@ def test_level(rng, method, name):
     assert_holds_level([pvalue(*true_null(rng, name), method=method) for _ in range(60)])
 
 
+@pytest.mark.parametrize("method", [*METHODS, "hartemink"])
+@pytest.mark.parametrize("name", ["steep", "curved", "five columns", "codes in no order"])
+def test_level_where_x_and_y_drift_within_wide_strata(rng, method, name):
+    def run():
+        z = rng.normal(size=(400, 5 if name == "five columns" else 2))
+        trend = np.sin(z[:, 0]) + z[:, 1] ** 2 / 2 if name == "curved" else 0.8 * z.sum(axis=1)
+        x, y = trend + 0.5 * rng.normal(size=(2, 400))
+        if name == "codes in no order":
+            x, y = np.array([2, 0, 1])[np.digitize([x, y], [-0.5, 0.5])]
+        if method == "hartemink":
+            return om.HarteminkChiSq(np.c_[x, y, z])(0, 1, range(2, 2 + z.shape[1]))
+        return pvalue(x, y, z, method=method)
+
+    assert_holds_level([run() for _ in range(80)])
+
+
 def test_a_direct_effect_on_the_chain_is_found(rng):
     assert np.mean([pvalue(*oracle.chain(rng, 600, 0.5)) <= 0.05 for _ in range(30)]) >= 0.9
 

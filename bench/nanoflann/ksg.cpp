@@ -69,7 +69,8 @@ int main(int count, char** arguments) {
   const std::size_t dims = std::stoul(arguments[3]);
   Values columns(rows * dims);
   std::ifstream file(arguments[1], std::ios::binary);
-  if (!file.read(reinterpret_cast<char*>(columns.data()), columns.size() * sizeof(double))) return 1;
+  if (!file.read(reinterpret_cast<char*>(columns.data()), columns.size() * sizeof(double)))
+    return 1;
 
   const auto start = std::chrono::steady_clock::now();
   const Values radii = kth_distances({by_row(columns.data(), rows, dims).data(), rows, dims});

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "closeness.hpp"
 #include "contingency.hpp"
 #include "coordinates.hpp"
 #include "sample.hpp"
@@ -160,7 +161,7 @@ Correlation correlate(const Variables& variables, const Context& context) {
   }
 
   const Row rows = sample.rows();
-  const Partition strata = local_strata(Block(sample.given, rows, context), context);
+  const Partition strata = close_strata(sample, context);
   const Ranks x_ranks(x);
   context.check();
   const Ranks y_ranks(y);
@@ -197,10 +198,10 @@ TableTest table_test(const Variables& variables, const Context& context) {
   return sample.rows() == 0 ? TableTest() : Contingency(sample, context).test();
 }
 
-Partition local_strata(const Columns& columns, const Context& context) {
-  const Sample sample({columns, {}, {}}, context);
-  if (sample.rows() < columns[0]->rows()) throw std::invalid_argument("a value is missing");
-  return local_strata(Block(columns, sample.rows(), context), context);
+Partition local_strata(const Variables& variables, const Context& context) {
+  const Sample sample(variables, context);
+  if (sample.rows() < variables.x[0]->rows()) throw std::invalid_argument("a value is missing");
+  return close_strata(sample.canonical(context), context);
 }
 
 }  // namespace orbitmi

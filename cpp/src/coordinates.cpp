@@ -5,8 +5,6 @@
 #include <cstring>
 #include <utility>
 
-#include "kernels/kernels.hpp"
-
 namespace orbitmi {
 namespace {
 
@@ -25,7 +23,7 @@ class NormalTail {
         const double density = std::exp(-0.5 * z * z) / std::sqrt(2 * std::acos(-1.0));
         z += (0.5 * std::erfc(z / std::sqrt(2.0)) - tail) / density;
       }
-      knots_.push_back(std::llround(z * (kernels::kScoreLimit / 6.2)));
+      knots_.push_back(std::llround(z * kNormalUnit));
     }
   }
 
@@ -129,13 +127,6 @@ Coordinate<double> real_values(const Column& column, bool standardize, bool brea
   for (double& value : values) value = std::clamp(value / divisor, -kLargest, kLargest);
   if (break_ties) separate_ties(column, values, context);
   return owning(column, std::move(values));
-}
-
-Tree<std::int32_t> normal_score_tree(const Columns& columns, const Partition& strata,
-                                     const Context& context) {
-  std::vector<Coordinate<std::int32_t>> coordinates;
-  for (const Column* column : columns) coordinates.push_back(normal_scores(*column, context));
-  return {axes_of(coordinates), strata, context};
 }
 
 }  // namespace orbitmi

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "kernels/kernels.hpp"
 #include "orbitmi/column.hpp"
 #include "orbitmi/tree.hpp"
 
@@ -20,7 +21,8 @@ struct Coordinate {
 
 Coordinate<std::int32_t> rank_scores(const Column& column);
 
-// The normal quantiles of the rank scores.
+// The normal quantiles of the rank scores, times kNormalUnit.
+inline constexpr double kNormalUnit = kernels::kScoreLimit / 6.2;
 Coordinate<std::int32_t> normal_scores(const Column& column, const Context& context);
 
 // With `break_ties`, the values of a column with ties move by a millionth of the gap to the next
@@ -38,9 +40,5 @@ std::vector<Axis<T>> axes_of(const std::vector<Coordinate<T>>& coordinates) {
   for (const Coordinate<T>& coordinate : coordinates) axes.push_back(coordinate.axis());
   return axes;
 }
-
-// A tree over the normal scores of some columns.
-Tree<std::int32_t> normal_score_tree(const Columns& columns, const Partition& strata,
-                                     const Context& context);
 
 }  // namespace orbitmi

@@ -5,8 +5,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "coordinates.hpp"
-
 namespace orbitmi {
 namespace {
 
@@ -117,11 +115,6 @@ Block::Block(const Columns& columns, Row rows, const Context& context) : labels(
 Partition cross_levels(const Columns& columns, Partition within, const Context& context) {
   for (const Column* column : columns) within = within.cross(column->levels(context), context);
   return within;
-}
-
-Partition local_strata(const Block& block, const Context& context) {
-  if (block.numbers.empty()) return block.labels;
-  return normal_score_tree(block.numbers, block.labels, context).leaves(context);
 }
 
 Row rows_of(const std::vector<Variables>& jobs) {

@@ -45,9 +45,6 @@ struct Block {
 // Groups of rows that agree in all these columns, within the groups of `within`.
 Partition cross_levels(const Columns& columns, Partition within, const Context& context);
 
-// Rows that agree in the labels and are close in the numbers, up to 16 in a group.
-Partition local_strata(const Block& block, const Context& context);
-
 // The length of the columns in the first job, to size the work by.
 Row rows_of(const std::vector<Variables>& jobs);
 

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "coordinates.hpp"
+#include "closeness.hpp"
 
 namespace orbitmi {
 
@@ -17,14 +17,14 @@ Shuffler::Shuffler(const Sample& sample, const Shuffle& shuffle, bool exact, con
   }
   const Block given(sample.given, sample.rows(), context);
   const bool blocks = shuffle.block_size > 1;
-  strata_ = blocks && !exact ? local_strata(given, context)
+  strata_ = blocks && !exact ? close_strata(sample, context)
                              : cross_levels(given.numbers, given.labels, context);
   starts_ = strata_.starts();
   arranged_ = strata_.arrange(blocks ? sample.x[0]->order() : nullptr, context);
-  if (!blocks && !exact && !given.numbers.empty()) find_neighbours(given, context);
+  if (!blocks && !exact && !given.numbers.empty()) find_neighbours(sample, given, context);
 }
 
-void Shuffler::find_neighbours(const Block& given, const Context& context) {
+void Shuffler::find_neighbours(const Sample& sample, const Block& given, const Context& context) {
   const Row rows = strata_.rows();
   const std::size_t width = shuffle_.neighbours;
   Buffer<std::uint8_t> wanted(rows);
@@ -34,9 +34,9 @@ void Shuffler::find_neighbours(const Block& given, const Context& context) {
     if (wanted[row] != 0) local_.push_back(row);
     std::fill_n(&neighbours_[row * width], width, row);
   }
-  const Tree<std::int32_t> tree = normal_score_tree(given.numbers, given.labels, context);
+  const Tree<double> tree = condition_tree(sample, given, context);
   const int k = shuffle_.neighbours - 1;
-  const Buffer<std::int32_t> distance = tree.kth_distance(k, wanted.data(), context);
+  const Buffer<double> distance = tree.kth_distance(k, wanted.data(), context);
   tree.visit_neighbours(
       k, distance.data(),
       [&](Row row, const Row* found, int count) {

@@ -18,7 +18,7 @@ class Shuffler {
   Buffer<Row> draw(std::size_t number, const Context& context) const;
 
  private:
-  void find_neighbours(const Block& given, const Context& context);
+  void find_neighbours(const Sample& sample, const Block& given, const Context& context);
   void swap_with_neighbours(Random& random, Buffer<Row>& source, const Context& context) const;
   Buffer<Row> move_blocks(Random& random, const Context& context) const;
 

@@ -252,12 +252,13 @@ void Tree<T>::visit_neighbours(int k, const T* distance, const Visitor& visit,
 }
 
 template <class T>
-Partition Tree<T>::leaves(const Context& context) const {
+Partition Tree<T>::leaves(Row parts, const Context& context) const {
   Buffer<Row> leaf_of(rows_);
   for_each_leaf(context, [&](const Leaf& leaf, const Row* rows, Row size) {
-    for (Row slot = 0; slot < size; ++slot) leaf_of[rows[slot]] = nodes_[leaf.node].detail;
+    for (Row slot = 0; slot < size; ++slot)
+      leaf_of[rows[slot]] = nodes_[leaf.node].detail * parts + slot * parts / kLeafSize;
   });
-  return Partition::from_codes(std::move(leaf_of), leaves_.size(), context);
+  return Partition::from_codes(std::move(leaf_of), leaves_.size() * parts, context);
 }
 
 template class Tree<std::int32_t>;

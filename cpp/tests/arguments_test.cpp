@@ -53,10 +53,10 @@ TEST(bad_variables) {
   CHECK_REFUSED(correlate({{{&x, &y}, {&y}, {}}}));
   for (const Columns& columns : {Columns{}, Columns{nullptr}, Columns{&x, &shorter}}) {
     CHECK_REFUSED(entropy(columns));
-    CHECK_REFUSED(local_strata(columns));
+    CHECK_REFUSED(local_strata({columns, {}, {}}));
   }
   const Column incomplete = column_of({1, 2, std::nan("")});
-  CHECK_REFUSED(local_strata({&incomplete}));
+  CHECK_REFUSED(local_strata({{&incomplete}, {}, {}}));
 }
 
 TEST(bad_k) {

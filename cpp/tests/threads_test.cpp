@@ -158,7 +158,7 @@ void check_tree_threads(const std::vector<Axis<T>>& axes, const Partition& strat
     tree.visit_neighbours(3, distance.data(), visit, c);
     append(all, distance.data(), distance.size());
     append(all, tree.count_within({distance.data()}, c).data(), distance.size());
-    append(all, numbers(tree.leaves(c)).data(), distance.size());
+    append(all, numbers(tree.leaves(2, c)).data(), distance.size());
     return all;
   });
 }
@@ -251,8 +251,9 @@ TEST(tables_and_strata) {
         r.chi2, r.g2,         r.chi2_mean, r.g2_mean, r.unbiased_chi2, r.unbiased_variance,
         r.df,   r.thin_share, 1.0 * r.rows};
   });
-  check_threads("local_strata",
-                [&](const Context& c) { return numbers(local_strata({&t.x, &t.label}, c)); });
+  check_threads("local_strata", [&](const Context& c) {
+    return numbers(local_strata({{&t.y}, {&t.level}, {&t.x, &t.z, &t.label}}, c));
+  });
 }
 
 TEST(bins) {

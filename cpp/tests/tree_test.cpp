@@ -228,7 +228,7 @@ TEST(leaves_are_small_and_respect_strata) {
   Points<double> points;
   for (int axis = 0; axis < 2; ++axis) points.add_axis(scattered(500, axis));
   const Partition strata = random_strata(500, 7, 1);
-  const Partition leaves = Tree<double>(points.axes(), strata, Context()).leaves(Context());
+  const Partition leaves = Tree<double>(points.axes(), strata, Context()).leaves(1, Context());
   CHECK(leaves.rows() == 500 && leaves.largest() <= 16 && leaves.groups() < 500 / 4);
   for (Row row = 0; row < 500; ++row) {
     CHECK(strata.group_of(row) == strata.group_of(leaves.member(leaves.group_of(row))));

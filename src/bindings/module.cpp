@@ -179,9 +179,9 @@ void bind_tables(py::module_& m) {
   m.def("table_test", [](const Job& job, int threads) {
     return run(threads, [&](const Context& c) { return table_test(variables_of(job), c); });
   });
-  m.def("local_strata", [](const Columns& columns, int threads) {
+  m.def("local_strata", [](const Job& job, int threads) {
     const Partition strata =
-        run(threads, [&](const Context& c) { return local_strata(columns, c); });
+        run(threads, [&](const Context& c) { return local_strata(variables_of(job), c); });
     py::array_t<double> codes(strata.rows());
     double* out = codes.mutable_data();
     for (Row row = 0; row < strata.rows(); ++row) out[row] = strata.group_of(row);

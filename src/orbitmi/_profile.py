@@ -99,8 +99,8 @@ def _correlation_flags(candidates: Candidates) -> dict[str, Any]:
     n, pearson, spearman = (frame[key].to_numpy() for key in ("n", "pearson", "spearman"))
 
     def beats_chance(correlation: Floats) -> Any:
-        # Strata of 16 rows cost a sixteenth of the degrees of freedom.
-        df = np.maximum(n * (15 / 16 if study.given else 1) - 1, 0)
+        # Strata of 8 rows, the smallest, cost an eighth of the degrees of freedom.
+        df = np.maximum(n * (7 / 8 if study.given else 1) - 1, 0)
         return special.chdtrc(1, correlation**2 * df) <= level
 
     marginal = spearman

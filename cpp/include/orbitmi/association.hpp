@@ -46,8 +46,9 @@ struct TableTest {
 
 TableTest table_test(const Variables& variables, const Context& context = Context());
 
-// Groups of up to 16 rows that agree in the label columns and are close in the others. Without
-// continuous columns the groups may be any size. Throws std::invalid_argument on missing values.
-Partition local_strata(const Columns& columns, const Context& context = Context());
+// Groups of up to 16 rows that agree in the condition's labels and are close in its numbers, above
+// all along the trends of x and y. Without numbers the groups may be any size. Throws
+// std::invalid_argument on missing values.
+Partition local_strata(const Variables& variables, const Context& context = Context());
 
 }  // namespace orbitmi

@@ -52,8 +52,8 @@ class Tree {
   void visit_neighbours(int k, const T* distance, const Visitor& visit,
                         const Context& context) const;
 
-  // Compact cells of up to 16 rows.
-  Partition leaves(const Context& context) const;
+  // Compact cells: the leaves of up to 16 rows, each cut into `parts` along its widest axis.
+  Partition leaves(Row parts, const Context& context) const;
 
  private:
   class Builder;

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from orbitmi import _core
+from orbitmi._columns.arguments import Job
 from orbitmi._columns.bins import equal_frequency_codes
 from orbitmi._columns.tables import open_table
 from orbitmi._columns.values import Floats, prepare
@@ -78,10 +79,10 @@ class HarteminkChiSq:
         self._levels = level_counts(fit)
         self._is_label = [labels is not None for labels in fit.labels]
         self._values = self._table.read(range(len(self._table.names)))
-        self._conditions: dict[int, _core.Column] = {}
+        self._columns: dict[int, _core.Column] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_conditions": {}}
+        return self.__dict__ | {"_columns": {}}
 
     def __call__(self, i: Any, j: Any, conditioning: Any = ()) -> float:
         """Return the p-value of columns i and j given `conditioning`, by name or position."""
@@ -97,8 +98,10 @@ class HarteminkChiSq:
         settings = self._settings
         bins = [self._bins(position, given, rows) for position in pair]
         x, y = _core.prepare(bins, [_core.Kind.discrete] * 2, settings.seed, settings.threads)
-        conditions = [self._condition(position, rows) for position in given]
-        job = ([x], [y], local_strata(conditions, settings) if given else [])
+        job: Job = ([x], [y], [])
+        if given:
+            first, second, *conditions = (self._column(at, rows) for at in pair + given)
+            job = ([x], [y], local_strata(([first], [second], conditions), settings))
         table = _core.table_test(job, settings.threads)
         if table.df == 0 or table.unbiased_variance <= 0:
             return 1.0
@@ -118,12 +121,12 @@ class HarteminkChiSq:
         cuts = merge(codes, levels, [self._breaks, *levels[1:]], self._settings.threads)[0]
         return merged_codes(codes[0], levels[0], cuts).astype(np.float64)
 
-    def _condition(self, position: int, rows: NDArray[np.intp] | None) -> _core.Column:
-        if rows is None and position in self._conditions:
-            return self._conditions[position]
+    def _column(self, position: int, rows: NDArray[np.intp] | None) -> _core.Column:
+        if rows is None and position in self._columns:
+            return self._columns[position]
         kind = _core.Kind.nominal if self._is_label[position] else _core.Kind.automatic
         values = self._values[position].take(rows)
         (column,) = prepare([values], [kind], self._settings.seed, self._settings.threads)
         if rows is None:
-            self._conditions[position] = column
+            self._columns[position] = column
         return column

@@ -192,7 +192,7 @@ def _as_table(arguments: list[Argument], method: str, bins: Any, settings: Setti
         if argument.role != "given"
     ]
     x, y, _ = prepare_job(tested, inferred_kind, settings)
-    return x, y, local_strata(job[2], settings) if local else job[2]
+    return x, y, local_strata(job, settings) if local else job[2]
 
 
 def _are_codes(argument: Argument, column: _core.Column) -> bool:
@@ -200,7 +200,7 @@ def _are_codes(argument: Argument, column: _core.Column) -> bool:
     return argument.discrete is None and repeated and argument.values.is_whole()
 
 
-def local_strata(given: Sequence[_core.Column], settings: Settings) -> list[_core.Column]:
+def local_strata(job: Job, settings: Settings) -> list[_core.Column]:
     """One label for small groups of nearby rows. A few wide bins would leave dependence inside."""
-    codes = _core.local_strata(given, settings.threads)
+    codes = _core.local_strata(job, settings.threads)
     return _core.prepare([codes], [_core.Kind.nominal], settings.seed, settings.threads)
