@@ -7,6 +7,7 @@
 
 #include "kernels/kernels.hpp"
 #include "random.hpp"
+#include "scatter.hpp"
 #include "sort.hpp"
 
 namespace orbitmi {
@@ -92,10 +93,7 @@ void Column::finish(std::uint64_t salt, const Context& context) {
   } else {
     score_untied(context);
   }
-  scores_ = Buffer<std::int32_t>(rows());
-  context.parallel_blocks(rows(), [&](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) scores_[order_[i]] = sorted_scores_[i];
-  });
+  scores_ = scatter(sorted_scores_, order_.data(), rows(), context);
 }
 
 void Column::find_levels(const Context& context) {

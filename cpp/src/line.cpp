@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <limits>
 
+#include "scatter.hpp"
+
 namespace orbitmi {
 namespace {
 
@@ -78,11 +80,10 @@ Buffer<T> Line<T>::kth_distance(int k, const std::uint8_t* wanted, const Context
       }
     }
     for (Index i = run.begin; i < run.end; ++i) {
-      const Row row = rows_[i];
-      distance[row] = wanted == nullptr || wanted[row] != 0 ? best[i - run.begin] : -1;
+      distance[i] = wanted == nullptr || wanted[rows_[i]] != 0 ? best[i - run.begin] : -1;
     }
   });
-  return distance;
+  return scatter(distance, rows_.data(), rows_.size(), context);
 }
 
 template <class T>
@@ -108,9 +109,9 @@ Buffer<Row> Line<T>::count_within(const T* radius, const Context& context) const
     const auto last = bisect(run, run.begin, high - run.begin,
                              [&](Row at, Index i) { return v[at] - centre[i] < r[i]; });
     for (Index i = 0; i < size; ++i)
-      counts[rows_[run.begin + i]] = r[i] > 0 ? last[i] - first[i] : 0;
+      counts[run.begin + i] = r[i] > 0 ? last[i] - first[i] : 0;
   });
-  return counts;
+  return scatter(counts, rows_.data(), rows_.size(), context);
 }
 
 template class Line<std::int32_t>;

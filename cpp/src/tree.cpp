@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "kernels/kernels.hpp"
+#include "scatter.hpp"
 
 namespace orbitmi {
 namespace {
@@ -47,10 +48,15 @@ class Tree<T>::Builder {
         axes_(axes),
         context_(context),
         sorted_(axes.size()),
-        goes_right_(tree.rows_),
+        rank_(axes.size()),
         scratch_(tree.rows_) {
     context.sized_for(tree.rows_ / 4).parallel_for(axes.size(), [&](std::size_t axis) {
       sorted_[axis] = strata.arrange(axes[axis].order, context);
+      Row* rank = (rank_[axis] = Buffer<Row>(tree.rows_)).data();
+      const Row* rows = sorted_[axis].data();
+      context.serial_blocks(tree.rows_, [=](std::size_t begin, std::size_t end) {
+        for (std::size_t i = begin; i < end; ++i) rank[rows[i]] = static_cast<Row>(i);
+      });
     });
   }
 
@@ -123,13 +129,10 @@ class Tree<T>::Builder {
     const Row left = left_leaves * kLeafSize;
     const Row right_node = span.node + 2 * left_leaves;
     tree_.nodes_[span.node] = {span.size, right_node, span.parent, static_cast<Row>(widest)};
-    const Row* rows = sorted_[widest].data() + span.begin;
-    std::uint8_t* goes_right = goes_right_.data();
-    context_.serial_blocks(span.size, [=](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) goes_right[rows[i]] = i >= left ? 1 : 0;
-    });
+    const Row* rank = rank_[widest].data();
+    const Row pivot = rank[sorted_[widest][span.begin + left]];
     for (std::size_t axis = 0; axis < dims; ++axis) {
-      if (axis != widest) divide(sorted_[axis].data() + span.begin, span);
+      if (axis != widest) divide(sorted_[axis].data() + span.begin, span, rank, pivot);
     }
     children[0] = {span.begin, left, span.node + 1, span.leaf, span.node, span.root};
     children[1] = {span.begin + left,       span.size - left, right_node,
@@ -138,19 +141,18 @@ class Tree<T>::Builder {
   }
 
   // A stable partition with no branch: each row is written to both sides, and one side advances.
-  void divide(Row* rows, const Span& span) {
+  void divide(Row* rows, const Span& span, const Row* rank, Row pivot) {
     if (span.size > Context::kBlock / 4) context_.check();
-    const std::uint8_t* goes_right = goes_right_.data();
     Row* aside = scratch_.data() + span.begin;
     std::size_t moved = 0;
     context_.serial_blocks(span.size,
-                           [&moved, rows, aside, goes_right](std::size_t begin, std::size_t end) {
+                           [&moved, rows, aside, rank, pivot](std::size_t begin, std::size_t end) {
                              std::size_t right = moved;
                              for (std::size_t i = begin; i < end; ++i) {
                                const Row row = rows[i];
                                rows[i - right] = row;
                                aside[right] = row;
-                               right += goes_right[row];
+                               right += rank[row] >= pivot ? 1 : 0;
                              }
                              moved = right;
                            });
@@ -172,7 +174,9 @@ class Tree<T>::Builder {
   const std::vector<Axis<T>>& axes_;
   const Context& context_;
   std::vector<Buffer<Row>> sorted_;
-  Buffer<std::uint8_t> goes_right_;
+  // Each row's first place in sorted_. Only read, since threads that wrote marks by row would
+  // fight over every cache line.
+  std::vector<Buffer<Row>> rank_;
   Buffer<Row> scratch_;
 };
 
@@ -205,34 +209,39 @@ void Tree<T>::for_each_leaf(const Context& context, const Body& body) const {
   });
 }
 
+// Calls body(leaf, its rows, their number, its slots of the result).
+template <class T>
+template <class Result, class Body>
+Buffer<Result> Tree<T>::map_leaves(const Context& context, const Body& body) const {
+  Buffer<Result> by_slot(slot_rows_.size());
+  for_each_leaf(context, [&](const Leaf& leaf, const Row* rows, Row size) {
+    Result* slots = by_slot.data() + (rows - slot_rows_.data());
+    body(leaf, rows, size, slots);
+    std::fill(slots + size, slots + kLeafSize, slots[size - 1]);  // spare slots repeat that row
+  });
+  return scatter(by_slot, slot_rows_.data(), rows_, context);
+}
+
 template <class T>
 Buffer<T> Tree<T>::kth_distance(int k, const std::uint8_t* wanted, const Context& context) const {
   if (k < 1 || k > kMaxK) throw std::invalid_argument("k is outside the limits");
   const auto kernel = tree_kernels<T>().kth_distance;
-  Buffer<T> distance(rows_);
-  for_each_leaf(context, [&](const Leaf& leaf, const Row* rows, Row size) {
-    std::array<T, kLeafSize> slots;  // NOLINT(*-member-init)
+  return map_leaves<T>(context, [&](const Leaf& leaf, const Row* rows, Row size, T* slots) {
     for (Row slot = 0; slot < kLeafSize; ++slot) {
       slots[slot] = slot < size && (wanted == nullptr || wanted[rows[slot]] != 0) ? 0 : -1;
     }
-    kernel(view(), leaf.node, std::min<int>(k, nodes_[leaf.root].size - 1), slots.data());
-    for (Row slot = 0; slot < size; ++slot) distance[rows[slot]] = slots[slot];
+    kernel(view(), leaf.node, std::min<int>(k, nodes_[leaf.root].size - 1), slots);
   });
-  return distance;
 }
 
 template <class T>
 Buffer<Row> Tree<T>::count_within(const Radii<T>& radii, const Context& context) const {
   const auto kernel = tree_kernels<T>().count_within;
-  Buffer<Row> counts(rows_);
-  for_each_leaf(context, [&](const Leaf& leaf, const Row* rows, Row size) {
+  return map_leaves<Row>(context, [&](const Leaf& leaf, const Row* rows, Row size, Row* slots) {
     const auto first = gather(radii.first, rows, size);
     const auto rest = radii.rest == radii.first ? first : gather(radii.rest, rows, size);
-    std::array<Row, kLeafSize> slots;  // NOLINT(*-member-init)
-    kernel(view(), leaf.node, leaf.root, first.data(), rest.data(), radii.split, slots.data());
-    for (Row slot = 0; slot < size; ++slot) counts[rows[slot]] = slots[slot];
+    kernel(view(), leaf.node, leaf.root, first.data(), rest.data(), radii.split, slots);
   });
-  return counts;
 }
 
 template <class T>
@@ -253,12 +262,12 @@ void Tree<T>::visit_neighbours(int k, const T* distance, const Visitor& visit,
 
 template <class T>
 Partition Tree<T>::leaves(Row parts, const Context& context) const {
-  Buffer<Row> leaf_of(rows_);
-  for_each_leaf(context, [&](const Leaf& leaf, const Row* rows, Row size) {
-    for (Row slot = 0; slot < size; ++slot)
-      leaf_of[rows[slot]] = nodes_[leaf.node].detail * parts + slot * parts / kLeafSize;
-  });
-  return Partition::from_codes(std::move(leaf_of), leaves_.size() * parts, context);
+  const auto number = [&](const Leaf& leaf, const Row*, Row size, Row* slots) {
+    for (Row slot = 0; slot < size; ++slot) {
+      slots[slot] = nodes_[leaf.node].detail * parts + slot * parts / kLeafSize;
+    }
+  };
+  return Partition::from_codes(map_leaves<Row>(context, number), leaves_.size() * parts, context);
 }
 
 template class Tree<std::int32_t>;

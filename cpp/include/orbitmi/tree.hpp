@@ -65,6 +65,8 @@ class Tree {
   kernels::TreeView<T> view() const;
   template <class Body>
   void for_each_leaf(const Context& context, const Body& body) const;
+  template <class Result, class Body>
+  Buffer<Result> map_leaves(const Context& context, const Body& body) const;
 
   int dims_;
   Row rows_;

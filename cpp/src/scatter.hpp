@@ -1,0 +1,24 @@
+// From an index's own order back to the order of the rows.
+#pragma once
+
+#include "orbitmi/buffer.hpp"
+#include "orbitmi/context.hpp"
+#include "orbitmi/types.hpp"
+
+namespace orbitmi {
+
+// result[rows[i]] = values[i]. A row may repeat only within a run of 16 places.
+template <class T>
+Buffer<T> scatter(const Buffer<T>& values, const Row* rows, std::size_t size,
+                  const Context& context) {
+  // Threads that write all over an array fight for its cache lines, unless it outgrows the caches.
+  constexpr std::size_t kShrink = 512;
+  Buffer<T> result(size);
+  context.sized_for(size / kShrink)
+      .parallel_blocks(values.size(), [&](std::size_t begin, std::size_t end) {
+        for (std::size_t i = begin; i < end; ++i) result[rows[i]] = values[i];
+      });
+  return result;
+}
+
+}  // namespace orbitmi
