@@ -66,6 +66,12 @@ Context Context::sized_for(std::size_t rows) const {
   return sized;
 }
 
+Context Context::shared_by(std::size_t jobs) const {
+  Context share = *this;
+  share.threads_ = static_cast<int>(std::max<std::size_t>(threads_ / jobs, 1));
+  return share;
+}
+
 void Context::check() const {
   if (signal_ && signal_->poll()) throw Interrupted();
 }

@@ -102,8 +102,9 @@ double entropy(const Columns& columns, int k, const Context& context) {
   // psi(n) - psi(k) + d log(2 epsilon), with each stratum's own n. A stratum of one row says
   // nothing about spread, so it takes the mean of the others.
   const Partition& strata = block.labels;
-  const Buffer<double> epsilon =
-      Space<double>({&coordinates}, strata, team).kth_distance(k, nullptr);
+  Space<double> space({&coordinates}, strata, team);
+  if (space.dims() > 1) space.build_tree(team);
+  const Buffer<double> epsilon = space.kth_distance(k, nullptr);
   Row used = rows;
   Terms counts;
   const Digamma psi;

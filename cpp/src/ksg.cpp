@@ -11,6 +11,10 @@
 namespace orbitmi {
 namespace {
 
+bool is_ksg2(const Options& options) {
+  return options.method == Method::ksg2 || options.method == Method::lnc;
+}
+
 template <class T>
 struct Spaces {
   template <class Transform>
@@ -21,7 +25,17 @@ struct Spaces {
         joint({&x, &y, &z}, problem.xyz, context),
         xz({&x, &z}, problem.xz, context),
         yz({&y, &z}, problem.yz, context),
-        condition({&z}, problem.z.labels, context) {}
+        condition({&z}, problem.z.labels, context) {
+    // KSG-2 lists the joint neighbours, which only a tree does.
+    std::vector<Space<T>*> trees;
+    for (Space<T>* space : {&joint, &xz, &yz, &condition}) {
+      if (space->dims() > 1 || (space == &joint && is_ksg2(problem.options))) trees.push_back(space);
+    }
+    // Whole trees suit threads better than parts, which would pass from cache to cache.
+    context.parallel_for(trees.size(), [&](std::size_t i) {
+      trees[i]->build_tree(context.shared_by(trees.size()));
+    });
+  }
 
   template <class Transform>
   static Coordinates<T> apply(const Transform& transform, const Block& block) {
@@ -100,7 +114,7 @@ class Extent {
 template <class T>
 Terms ksg2(const KnnProblem& problem, const Spaces<T>& spaces, const Wanted& wanted,
            const Context& context) {
-  const Tree<T> joint = spaces.joint.tree();
+  const Tree<T>& joint = spaces.joint.tree();
   const Buffer<T> epsilon = joint.kth_distance(problem.options.k, wanted.data(), context);
   Extent<T> x(spaces.x, epsilon);
   Extent<T> y(spaces.y, epsilon);
@@ -139,9 +153,8 @@ Terms run(const KnnProblem& problem, const Wanted& wanted, const Context& contex
           const Transform& transform) {
   using T = std::decay_t<decltype(*transform(std::declval<Column>()).value)>;
   const Spaces<T> spaces(problem, transform, context);
-  const Method method = problem.options.method;
-  return method == Method::ksg2 || method == Method::lnc ? ksg2(problem, spaces, wanted, context)
-                                                         : ksg1(problem, spaces, wanted, context);
+  return is_ksg2(problem.options) ? ksg2(problem, spaces, wanted, context)
+                                  : ksg1(problem, spaces, wanted, context);
 }
 
 }  // namespace
@@ -159,8 +172,7 @@ Terms ksg(const KnnProblem& problem, const Wanted& wanted, const Context& contex
   // whose margins can be counted without a search.
   const bool pair = problem.x.numbers.size() <= 1 && problem.y.numbers.size() <= 1 &&
                     problem.z.numbers.empty() && problem.z.labels.groups() == 1;
-  if (pair && problem.xyz.groups() == 1 && options.method != Method::ksg2 &&
-      options.method != Method::lnc) {
+  if (pair && problem.xyz.groups() == 1 && !is_ksg2(options)) {
     return ranked_pair(problem, wanted, context);
   }
   return run(problem, wanted, context, [&](const Column& column) {

@@ -24,10 +24,10 @@ class Strips {
   Strips(const Column& x, const Column& y, int k, const Wanted& wanted, const Context& context)
       : slots_(x.rows() / strip_ranks(x.rows(), k) + 1),
         to_slot_((std::uint64_t{slots_} << 32) / (std::uint64_t{x.rows()} << x.shift())) {
-    // Each thread takes a run of y's order, and fills its own part of every strip.
+    // Each task takes a run of y's order, and fills its own part of every strip.
     const Row rows = x.rows();
     const Context team = context.sized_for(rows / 8);
-    const std::size_t runs = team.threads();
+    const std::size_t runs = team.threads() == 1 ? 1 : 4 * std::size_t(team.threads());
     const auto for_each_run = [&](const auto& body) {
       team.parallel_for(runs, [&](std::size_t run) {
         const std::size_t first = rows * run / runs;

@@ -45,14 +45,20 @@ class Space {
     }
   }
 
+  std::size_t dims() const { return axes_.size(); }
+
+  // Several axes need this before any query. It is a step of its own, so that several spaces can
+  // take it at once.
+  void build_tree(const Context& context) { tree_.emplace(axes_, strata_, context); }
+
   Buffer<T> kth_distance(int k, const std::uint8_t* wanted) const {
-    return axes_.size() == 1 ? line().kth_distance(k, wanted, context_)
-                             : tree().kth_distance(k, wanted, context_);
+    return tree_ ? tree_->kth_distance(k, wanted, context_)
+                 : line().kth_distance(k, wanted, context_);
   }
 
   Counts count_within(const Radii<T>& radii) const {
     if (axes_.empty()) return Counts(strata_);
-    if (axes_.size() > 1) return Counts(tree().count_within(radii, context_));
+    if (tree_) return Counts(tree_->count_within(radii, context_));
     const T* radius = radii.split > 0 ? radii.first : radii.rest;
     if constexpr (std::is_integral_v<T>) {
       if (strata_.groups() == 1 && axes_[0].value == column_->scores()) return count_ranks(radius);
@@ -60,7 +66,7 @@ class Space {
     return Counts(line().count_within(radius, context_));
   }
 
-  Tree<T> tree() const { return {axes_, strata_, context_}; }
+  const Tree<T>& tree() const { return tree_.value(); }  // NOLINT(*-unchecked-optional-access)
 
  private:
   Line<T> line() const { return {axes_[0], strata_, context_}; }
@@ -77,6 +83,7 @@ class Space {
   std::vector<Axis<T>> axes_;
   const Column* column_ = nullptr;  // that of the last axis
   Partition strata_;
+  std::optional<Tree<T>> tree_;
   const Context& context_;
 };
 

@@ -26,6 +26,9 @@ class Context {
   // This context with no more threads than work on `rows` rows repays.
   Context sized_for(std::size_t rows) const;
 
+  // This context with the threads that fall to each of `jobs` jobs that run at once.
+  Context shared_by(std::size_t jobs) const;
+
   void check() const;
 
   // Runs task(0) ... task(count - 1) in any order, and rethrows the first exception.
