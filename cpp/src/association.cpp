@@ -13,8 +13,8 @@ namespace orbitmi {
 namespace {
 
 // Mid-ranks about their mean, and the shape of their distribution.
-struct Ranks {
-  explicit Ranks(const Column& column) : by_row(column.rows()) {
+struct MidRanks {
+  explicit MidRanks(const Column& column) : by_row(column.rows()) {
     const double n = column.rows();
     double cubes = 0;
     double fourths = 0;
@@ -110,7 +110,8 @@ auto clipped(const Column& column, Row extreme) {
   return [=](Row row) { return std::min(std::max(values[row], low), high) * scale - median; };
 }
 
-void test_spearman(const Ranks& x, const Ranks& y, const Products& products, Correlation& result) {
+void test_spearman(const MidRanks& x, const MidRanks& y, const Products& products,
+                   Correlation& result) {
   if (!products.varies || products.xy_variance <= 0) return;
   // Over permutations, a sum of products has these moments, to first order in 1 / n. A gamma
   // distribution's excess kurtosis is 1.5 times its squared skewness.
@@ -122,7 +123,7 @@ void test_spearman(const Ranks& x, const Ranks& y, const Products& products, Cor
   result.rank_skew = std::max({0.0, skew, std::sqrt(std::max(kurtosis, 0.0) / 1.5)});
 }
 
-void test_kruskal_wallis(const Ranks& ranks, const Partition& groups, Correlation& result) {
+void test_kruskal_wallis(const MidRanks& ranks, const Partition& groups, Correlation& result) {
   std::vector<double> sums(groups.groups());
   for (Row row = 0; row < groups.rows(); ++row) sums[groups.group_of(row)] += ranks.by_row[row];
   // Heavy ties give a small group's mean rank a tail far heavier than normal, so it is left out.
@@ -154,7 +155,7 @@ Correlation correlate(const Variables& variables, const Context& context) {
   };
   if (unordered(x) || unordered(y)) {
     if (unordered(x) != unordered(y) && sample.given.empty()) {
-      test_kruskal_wallis(Ranks(unordered(x) ? y : x), (unordered(x) ? x : y).levels(context),
+      test_kruskal_wallis(MidRanks(unordered(x) ? y : x), (unordered(x) ? x : y).levels(context),
                           result);
     }
     return result;
@@ -162,9 +163,9 @@ Correlation correlate(const Variables& variables, const Context& context) {
 
   const Row rows = sample.rows();
   const Partition strata = close_strata(sample, context);
-  const Ranks x_ranks(x);
+  const MidRanks x_ranks(x);
   context.check();
-  const Ranks y_ranks(y);
+  const MidRanks y_ranks(y);
   const Buffer<Row> arranged =
       strata.groups() > 1 ? strata.arrange(nullptr, context) : Buffer<Row>();
   const auto products = [&](const auto& u, const auto& v) {

@@ -16,8 +16,8 @@ namespace {
 constexpr Row kMostDiscreteLevels = 32;
 constexpr Row kWellFilled = 10;
 
-kernels::UntiedScores untied(const Column& column) {
-  return {column.rows(), column.shift(), static_cast<std::uint32_t>(column.key())};
+const kernels::ScoreKernels& score_kernels(const Column& column) {
+  return column.tied() ? kernels::active().tied : kernels::active().untied;
 }
 
 }  // namespace
@@ -50,30 +50,21 @@ Column Column::take(const Buffer<Row>& rows, Kind kind, const Context& context,
   taken.seed_ = seed_;
   taken.requested_ = kind;
   taken.values_ = Buffer<double>(size);
-  taken.order_ = Buffer<Row>(size);
 
   // A counting sort by our levels. Without ties, a row's level is the whole part of its score.
   const bool by_score = !tied() && !scores_.empty();
   const Partition level_of = by_score ? Partition() : levels(context);
   Buffer<Row> level(size);
-  Buffer<Row> next(std::size_t{level_count()} + 1, 0);
   context.serial_blocks(size, [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
       taken.values_[i] = values_[rows[i]];
       level[i] = by_score ? scores_[rows[i]] >> shift_ : level_of.group_of(rows[i]);
-      ++next[level[i]];
     }
   });
-  taken.missing_ = next[level_count()];
-  Row total = 0;
-  for (Row& start : next) total += std::exchange(start, total);
-  context.serial_blocks(size, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) {
-      Row& place = next[level[i]];
-      taken.order_[place & ~kTiedBit] = static_cast<Row>(i) | (place & kTiedBit);
-      place = (place + 1) | kTiedBit;
-    }
-  });
+  if (missing_ > 0) {
+    taken.missing_ = static_cast<Row>(std::count(level.begin(), level.end(), level_count()));
+  }
+  taken.order_ = sort_codes(level, std::size_t{level_count()} + 1, context);
   taken.finish(salt, context);
   return taken;
 }
@@ -88,11 +79,11 @@ void Column::finish(std::uint64_t salt, const Context& context) {
 
   while (std::uint64_t{rows()} << (shift_ + 1) <= kernels::kScoreLimit) ++shift_;
   sorted_scores_ = Buffer<std::int32_t>(rows());
-  if (tied()) {
-    score_tied(context);
-  } else {
-    score_untied(context);
-  }
+  if (tied()) shuffle_ties(context);
+  context.parallel_blocks(rows(), [&](std::size_t begin, std::size_t end) {
+    score_kernels(*this).write(ranks(), static_cast<Row>(begin), static_cast<Row>(end),
+                               sorted_scores_.data() + begin);
+  });
   scores_ = scatter(sorted_scores_, order_.data(), rows(), context);
 }
 
@@ -172,63 +163,27 @@ std::uint64_t Column::hash_ranks(const Context& context) const {
   return hash;
 }
 
-void Column::score_untied(const Context& context) {
-  context.parallel_blocks(rows(), [&](std::size_t begin, std::size_t end) {
-    kernels::active().untied_scores(untied(*this), static_cast<Row>(begin), static_cast<Row>(end),
-                                    sorted_scores_.data() + begin);
-  });
-}
-
-// The rows of a level are shuffled, then spaced evenly across its dither band from a random
-// offset. Each row's dither is uniform, and the scores come out sorted.
-void Column::score_tied(const Context& context) {
-  // Past about a million rows, half a rank has too few units to order a large level.
-  constexpr std::uint64_t kEnoughUnits = 256;
-  const std::uint64_t half_rank = std::uint64_t{1} << (shift_ - 1);
+// Scores rise within a level, so a random order makes each row's dither uniform.
+void Column::shuffle_ties(const Context& context) {
+  level_at_ = Buffer<Row>(rows());
   Random random(key_);
   context.serial_blocks(level_count(), [&](std::size_t first, std::size_t last) {
-    for (std::size_t level = first; level < last; ++level) {
+    for (auto level = static_cast<Row>(first); level < last; ++level) {
       const Row begin = level_start_[level];
       const Row size = level_start_[level + 1] - begin;
       if (size > 1) random.shuffle(order_.data() + begin, size, context);
-      const std::uint64_t band = std::max(half_rank, std::min(size * half_rank / 8, kEnoughUnits));
-      // In 32.32 fixed point.
-      const std::uint64_t step = size > 1 ? (band << 32) / size : band << 32;
-      std::uint64_t score = ((2 * std::uint64_t{begin} + size) * half_rank - band / 2) << 32;
-      score += static_cast<std::uint64_t>(random.uniform() * static_cast<double>(step));
-      for (Row i = begin; i < begin + size; ++i, score += step) {
-        sorted_scores_[i] = static_cast<std::int32_t>(score >> 32);
-      }
+      std::fill_n(level_at_.data() + begin, size, level);
     }
   });
-
-  below_rank_ = Buffer<Row>(std::size_t{rows()} + 1, 0);
-  for (Row i = 0; i < rows(); ++i) below_rank_[(sorted_scores_[i] >> shift_) + 1] = i + 1;
-  Row below = 0;
-  for (Row& count : below_rank_) count = below = std::max(below, count);
 }
 
-Row Column::count_below(std::int64_t score) const {
-  score = std::clamp<std::int64_t>(score, 0, (std::int64_t{rows()} << shift_) - 1);
-  const std::size_t rank = score >> shift_;
-  Row count = below_rank_[rank];
-  Row size = below_rank_[rank + 1] - count;
-  for (; size > 1; size -= size / 2) {
-    count += sorted_scores_[count + size / 2 - 1] < score ? size / 2 : 0;
-  }
-  return count + (size & static_cast<Row>(sorted_scores_[std::min(count, rows() - 1)] < score));
+kernels::Ranks Column::ranks() const {
+  return {rows(), shift_, static_cast<std::uint32_t>(key_), level_at_.data(), level_start_.data()};
 }
 
 void Column::count_within(const std::int32_t* centres, const std::int32_t* radii, std::size_t size,
                           Row* counts) const {
-  if (!tied()) {
-    return kernels::active().untied_count_within(untied(*this), centres, radii, size, counts);
-  }
-  for (std::size_t i = 0; i < size; ++i) {
-    const std::int64_t centre = centres[i];
-    counts[i] =
-        radii[i] > 0 ? count_below(centre + radii[i]) - count_below(centre - radii[i] + 1) : 0;
-  }
+  score_kernels(*this).count_within(ranks(), centres, radii, size, counts);
 }
 
 }  // namespace orbitmi

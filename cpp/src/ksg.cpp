@@ -29,7 +29,8 @@ struct Spaces {
     // KSG-2 lists the joint neighbours, which only a tree does.
     std::vector<Space<T>*> trees;
     for (Space<T>* space : {&joint, &xz, &yz, &condition}) {
-      if (space->dims() > 1 || (space == &joint && is_ksg2(problem.options))) trees.push_back(space);
+      if (space->dims() > 1 || (space == &joint && is_ksg2(problem.options)))
+        trees.push_back(space);
     }
     // Whole trees suit threads better than parts, which would pass from cache to cache.
     context.parallel_for(trees.size(), [&](std::size_t i) {

@@ -108,8 +108,7 @@ Buffer<Row> Line<T>::count_within(const T* radius, const Context& context) const
         bisect(run, low, run.end - low, [&](Row at, Index i) { return centre[i] - v[at] >= r[i]; });
     const auto last = bisect(run, run.begin, high - run.begin,
                              [&](Row at, Index i) { return v[at] - centre[i] < r[i]; });
-    for (Index i = 0; i < size; ++i)
-      counts[run.begin + i] = r[i] > 0 ? last[i] - first[i] : 0;
+    for (Index i = 0; i < size; ++i) counts[run.begin + i] = r[i] > 0 ? last[i] - first[i] : 0;
   });
   return scatter(counts, rows_.data(), rows_.size(), context);
 }

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <optional>
+#include <utility>
 
 namespace orbitmi {
 namespace {
@@ -137,10 +139,49 @@ std::int64_t small_magnitude(const double* values, const Row* rows, std::size_t 
   return std::isinf(least) ? 0 : ordinal(least / 16, 0);
 }
 
+// Each row's value as a code, if all are small whole numbers, as labels, flags and most counts are.
+// Missing values get the code `limit`.
+std::optional<Buffer<Row>> as_codes(const Buffer<double>& values, Row limit) {
+  constexpr std::size_t kRun = 256;
+  Buffer<Row> codes(values.size());
+  for (std::size_t begin = 0; begin < values.size(); begin += kRun) {
+    bool whole = true;
+    for (std::size_t row = begin; row < std::min(begin + kRun, values.size()); ++row) {
+      const double value = values[row];
+      const bool fits = (value >= 0) & (value < limit);
+      codes[row] = static_cast<Row>(fits ? value : limit);
+      whole &= (fits & (codes[row] == value)) | std::isnan(value);
+    }
+    if (!whole) return std::nullopt;
+  }
+  return codes;
+}
+
 }  // namespace
+
+Buffer<Row> sort_codes(const Buffer<Row>& codes, std::size_t count, const Context& context) {
+  Buffer<Row> next(count, 0);
+  context.serial_blocks(codes.size(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) ++next[codes[row]];
+  });
+  Row total = 0;
+  for (Row& start : next) total += std::exchange(start, total);
+  Buffer<Row> order(codes.size());
+  context.serial_blocks(codes.size(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      Row& place = next[codes[row]];
+      order[place & ~kTiedBit] = static_cast<Row>(row) | (place & kTiedBit);
+      place = (place + 1) | kTiedBit;
+    }
+  });
+  return order;
+}
 
 Buffer<Row> sort_rows(const Buffer<double>& values, const Context& context) {
   const std::size_t size = values.size();
+  const auto limit = static_cast<Row>(std::min<std::size_t>(size / 4, 1 << kMostDigitBits));
+  if (const auto codes = as_codes(values, limit)) return sort_codes(*codes, limit + 1, context);
+
   Buffer<Row> order(size);
   std::size_t present = 0;
   context.serial_blocks(size, [&](std::size_t begin, std::size_t end) {

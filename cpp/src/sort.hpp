@@ -13,4 +13,7 @@ inline constexpr Row kTiedBit = 0x80000000U;
 // Rows by ascending value, equal values in row order, with kTiedBit. NaNs come last, as equals.
 Buffer<Row> sort_rows(const Buffer<double>& values, const Context& context);
 
+// The same for codes below `count`, by counting.
+Buffer<Row> sort_codes(const Buffer<Row>& codes, std::size_t count, const Context& context);
+
 }  // namespace orbitmi

@@ -12,6 +12,9 @@
 #include "orbitmi/types.hpp"
 
 namespace orbitmi {
+namespace kernels {
+struct Ranks;
+}  // namespace kernels
 
 enum class Kind : std::uint8_t {
   automatic,   // discrete if the values have few, well-filled levels; else continuous
@@ -74,9 +77,8 @@ class Column {
   void find_levels(const Context& context);
   bool has_few_levels() const;
   std::uint64_t hash_ranks(const Context& context) const;
-  void score_untied(const Context& context);
-  void score_tied(const Context& context);
-  Row count_below(std::int64_t score) const;
+  void shuffle_ties(const Context& context);
+  kernels::Ranks ranks() const;
 
   Buffer<double> values_;
   Buffer<Row> order_;
@@ -84,7 +86,7 @@ class Column {
   Partition levels_;              // likewise
   Buffer<std::int32_t> scores_;
   Buffer<std::int32_t> sorted_scores_;
-  Buffer<Row> below_rank_;  // with ties, how many scores lie below each whole rank
+  Buffer<Row> level_at_;  // with ties, the level at each position of order_
   std::uint64_t seed_ = 0;
   std::uint64_t key_ = 0;
   Row missing_ = 0;

@@ -1,9 +1,9 @@
 // Compiled once for each instruction level, which ORBITMI_LEVEL names.
 #include "kernels.hpp"
 
+#include "scores.hpp"
 #include "strip_search.hpp"
 #include "tree_search.hpp"
-#include "untied.hpp"
 
 namespace orbitmi::kernels::ORBITMI_LEVEL {
 
@@ -12,8 +12,8 @@ const Kernels kTable = {
     {kth_distance<std::int32_t>, count_within<std::int32_t>, neighbours<std::int32_t>},
     {kth_distance<double>, count_within<double>, neighbours<double>},
     strip_kth_distance,
-    untied_scores,
-    untied_count_within,
+    {write_scores<Untied>, count_scores<Untied>},
+    {write_scores<Tied>, count_scores<Tied>},
 };
 
 }  // namespace orbitmi::kernels::ORBITMI_LEVEL

@@ -68,11 +68,21 @@ struct StripView {
   const std::int32_t* y;
 };
 
-// The scores of a column without ties follow from these, so counting them reads no memory.
-struct UntiedScores {
+// What a column's scores follow from.
+struct Ranks {
   Row rows;
   int shift;
   std::uint32_t key;
+  // With ties, the level at each rank and the rank at which each level starts.
+  const Row* level_at;
+  const Row* level_start;
+};
+
+struct ScoreKernels {
+  // Writes the scores of the ranks [begin, end) from `scores` on.
+  void (*write)(Ranks column, Row begin, Row end, std::int32_t* scores);
+  void (*count_within)(Ranks column, const std::int32_t* centres, const std::int32_t* radii,
+                       std::size_t size, Row* counts);
 };
 
 struct Kernels {
@@ -84,10 +94,8 @@ struct Kernels {
   void (*strip_kth_distance)(const StripView& view, Row strip, Row begin, Row end, int k,
                              std::int32_t* distance);
 
-  // Writes the scores of the ranks [begin, end) from `scores` on.
-  void (*untied_scores)(const UntiedScores& column, Row begin, Row end, std::int32_t* scores);
-  void (*untied_count_within)(const UntiedScores& column, const std::int32_t* centres,
-                              const std::int32_t* radii, std::size_t size, Row* counts);
+  ScoreKernels untied;
+  ScoreKernels tied;
 };
 
 const Kernels& active();
