@@ -40,7 +40,7 @@ class HarteminkChiSq:
 
     Two things keep the test valid. Each tested column's bins are merged against the conditions
     alone, so they cannot be fitted to the dependence under test. And continuous conditions form
-    strata of up to 16 neighbouring rows, since a few wide bins leave dependence inside each.
+    small strata of neighbouring rows, since a few wide bins leave dependence inside each.
 
     Parameters
     ----------
