@@ -50,6 +50,14 @@ def save(request):
     return save_frame
 
 
+@pytest.mark.parametrize("gap", [None, -999])
+def test_large_integers_stay_exact_beside_missing_values(save, tmp_path, gap):
+    large = pd.array([2**60 + 1, gap, 2**60 + 2, 2**60 + 3], dtype="Int64")
+    path = save(pd.DataFrame({"large": large, "other": [1, 2, 3, 5]}), tmp_path / "table")
+    read = read_table(path, na_values=["-999"]).large
+    assert read.tolist() == [2**60 + 1, pd.NA, 2**60 + 2, 2**60 + 3]
+
+
 def test_paths_and_names_are_data(save, tmp_path):
     folder = tmp_path / "year=2024"
     folder.mkdir()

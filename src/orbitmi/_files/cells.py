@@ -18,7 +18,7 @@ from orbitmi._files.missing import missing_among_numbers
 from orbitmi._files.numerals import Numeral, parse_numeral, proven_marks
 from orbitmi._files.options import Options, listing, spell
 
-Values = NDArray[Any] | pd.Categorical
+Values = NDArray[Any] | pd.Categorical | pd.arrays.IntegerArray
 Kind = Literal["numbers", "dates", "clock", "codes", "labels"]
 
 _SAMPLE = 400
@@ -138,10 +138,12 @@ class TextColumn:
 
         texts = [numeral.text(decimal) for numeral in numerals]
         values = np.array([float(text) for text in texts])
-        beyond_floats = len(texts) == len(self.texts) and 2**53 <= np.abs(values).max() < 2**63
+        spread = self._spread(values, np.nan)
+        beyond_floats = 2**53 <= np.abs(values).max() < 2**63
         if beyond_floats and all(text.lstrip("+-").isdigit() for text in texts):
-            return np.array([int(text) for text in texts], dtype=np.int64)[self.codes]
-        return self._spread(values, np.nan)
+            exact = np.array([int(text) for text in texts], dtype=np.int64)
+            return np.ma.masked_array(self._spread(exact, 0), np.isnan(spread))
+        return spread
 
     def _decimal(self, numerals: list[Numeral], file_decimal: str | None) -> str:
         proven = Counter(numeral.marks for numeral in numerals if len(numeral.marks) == 1)
@@ -211,10 +213,17 @@ def codes_remarks(columns: Iterable[TextColumn]) -> list[str]:
     ]
 
 
-def mask_sentinels(values: NDArray[Any], options: Options) -> NDArray[Any]:
-    """Blank the numbers that `na_values` lists, however they were spelled (-999, -999.0)."""
+def with_missing(values: NDArray[Any], options: Options) -> Values:
+    """Blank what is masked, and the numbers that `na_values` lists in any spelling (-999.0)."""
+    missing, values = np.ma.getmask(values), np.ma.getdata(values)
     numerals = filter(None, map(parse_numeral, options.na_values))
     sentinels = [float(n.text(options.decimal or n.marks[0])) for n in numerals if not n.unit]
-    if sentinels and values.dtype.kind in "iuf" and (hit := np.isin(values, sentinels)).any():
-        return np.where(hit, np.nan, values)
-    return values
+    if sentinels and values.dtype.kind in "iuf":
+        missing = missing | np.isin(values, sentinels)
+    if not missing.any():
+        return values
+    if values.dtype.kind in "iu" and (np.abs(values[~missing]) >= 2**53).any():
+        return pd.arrays.IntegerArray(values, missing)  # NaN would round them
+    return np.where(
+        missing, np.datetime64("NaT", "us") if values.dtype.kind == "M" else np.nan, values
+    )

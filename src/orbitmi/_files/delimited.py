@@ -13,7 +13,7 @@ from orbitmi._files.cells import (
     Values,
     codes_remarks,
     marks_of,
-    mask_sentinels,
+    with_missing,
 )
 from orbitmi._files.dates import PLAIN_DATE, looks_like_date
 from orbitmi._files.fields import Plan, read_fields, read_head
@@ -62,7 +62,7 @@ class DelimitedFile:
         self.remarks += codes_remarks(texts[i] for i in labels if i not in labelled)
 
         columns = _without_empty_rows(
-            [labels[i] if i in labels else mask_sentinels(v, options) for i, v in enumerate(fields)]
+            [labels[i] if i in labels else with_missing(v, options) for i, v in enumerate(fields)]
         )
         self.n_rows = len(columns[0])
         # A separator at the end of each line makes a column with neither name nor values.

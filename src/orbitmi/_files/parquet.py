@@ -10,7 +10,7 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from orbitmi._files.cells import TextColumn, Values, codes_remarks, mask_sentinels
+from orbitmi._files.cells import TextColumn, Values, codes_remarks, with_missing
 from orbitmi._files.engine import connect, first_line, literal
 from orbitmi._files.names import unique_names
 from orbitmi._files.options import Options
@@ -96,11 +96,7 @@ class ParquetFile:
                 # The format has nulls of its own, so a label such as NA was meant.
                 return column.labels({"", *options.na_values})
             cells = column.measurements(None)
-        elif np.ma.is_masked(cells):
-            if cells.dtype.kind == "M":
-                return np.ma.filled(cells, np.datetime64("NaT", "us"))
-            cells = np.ma.filled(cells.astype(np.float64, copy=False), np.nan)
-        return mask_sentinels(np.asarray(cells), options)
+        return with_missing(cells, options)
 
     def _written_names(self, connection: duckdb.DuckDBPyConnection) -> list[str]:
         """Read the top level of the schema: a query would rename one of `a` and `A`."""
