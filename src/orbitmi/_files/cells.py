@@ -223,7 +223,7 @@ def with_missing(values: NDArray[Any], options: Options) -> Values:
     if not missing.any():
         return values
     if values.dtype.kind in "iu" and (np.abs(values[~missing]) >= 2**53).any():
-        return pd.arrays.IntegerArray(values, missing)  # NaN would round them
+        return pd.arrays.IntegerArray(values, np.asarray(missing))  # NaN would round them
     return np.where(
         missing, np.datetime64("NaT", "us") if values.dtype.kind == "M" else np.nan, values
     )

@@ -155,8 +155,8 @@ def _narrow(values: Values) -> Values:
         if list(values.categories[:3]) == ["False", "True"] and values.codes.min() >= 0:
             return values.codes.astype(bool)
     elif values.dtype.kind == "f" and values[0].is_integer() and np.abs(values).max() < 2**53:
-        integers = values.astype(np.int64)
-        return integers if (integers == values).all() else values
+        integers = np.asarray(values, np.int64)
+        return integers if np.array_equal(integers, values) else values
     return values
 
 
@@ -182,7 +182,9 @@ def _refuse_totals(names: list[str], columns: list[Values]) -> None:
                 raise ValueError(
                     f"the last row looks like a totals row: column {name!r} has {label!r}; {remedy}"
                 )
-        elif column.dtype.kind in "if" and np.isfinite(column[-1]):
+        elif (
+            isinstance(column, np.ndarray) and column.dtype.kind in "if" and np.isfinite(column[-1])
+        ):
             above = column[:-1][np.isfinite(column[:-1])].astype(np.float64)
             if np.count_nonzero(above) >= 5 and column[-1] != 0:
                 # The sum must stand out, or small integers of both signs would match by chance.
