@@ -95,7 +95,7 @@ DIMENSIONS: Cases = {
         f"blocks, {w}+{w} columns": (partial(data.blocks, width=w), w * _GAUSSIAN)
         for w in (2, 3, 6)
     },
-    **{f"given {w} columns": (partial(_conditional, width=w), _GAUSSIAN) for w in (1, 3, 6, 10)},
+    **{f"a {w}-column given": (partial(_conditional, width=w), _GAUSSIAN) for w in (1, 3, 6, 10)},
 }
 
 

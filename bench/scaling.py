@@ -14,6 +14,7 @@ from bench.timing import level, seconds
 from orbitmi import _core
 
 SIZES = (200, 1000, 10_000, 100_000, 1_000_000, 10_000_000)
+TICKS = (30, 100, 300, 1000, 3000, 10_000, 30_000)
 
 
 def main(run: Run) -> None:
@@ -37,5 +38,7 @@ def main(run: Run) -> None:
         template="simple_white", width=760, height=420, margin={"t": 20, "b": 50}, legend_y=0.5
     )
     figure.update_xaxes(type="log", title="rows", dtick=1)
-    figure.update_yaxes(type="log", title="nanoseconds a row", showgrid=True, dtick="D2")
+    figure.update_yaxes(
+        type="log", title="nanoseconds a row", showgrid=True, tickvals=TICKS, tickformat=","
+    )
     save_image(figure, "scaling")

@@ -12,6 +12,7 @@ import oracle
 import pytest
 
 import orbitmi as om
+from orbitmi._columns.tables import Table
 from orbitmi._options import thread_count
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs signals, fork and rlimits")
@@ -121,6 +122,20 @@ def test_a_forked_child(run_python):
 
 
 @linux_only
+@pytest.mark.parametrize("n_jobs", [1, 16])
+def test_few_long_columns_are_held_whatever_the_threads(monkeypatch, n_jobs):
+    monkeypatch.setattr("orbitmi._columns.tables._BATCH_VALUES", 100)
+    read, widths = Table.read, []
+
+    def spy(table, positions):
+        widths.append(len(positions))
+        return read(table, positions)
+
+    monkeypatch.setattr(Table, "read", spy)
+    om.screen(np.random.default_rng(0).normal(size=(200, 30)), 0, n_jobs=n_jobs)
+    assert max(widths) == 2
+
+
 def test_running_out_of_memory(run_python):
     script = """
         import resource

@@ -42,7 +42,8 @@ class Table:
 
     def batches(self, positions: Sequence[int], threads: int = 1) -> Iterator[Sequence[int]]:
         rows = max(self.n_rows, 1)
-        least = max(4, min(threads, 32 * _BATCH_VALUES // rows))
+        # Threads share the rows of a long column, so that memory does not grow with their number.
+        least = max(2, min(max(threads, 4), 4 * _BATCH_VALUES // rows))
         size = max(min(_BATCH_VALUES // rows // threads * threads, 1024), least)
         for start in range(0, len(positions), size):
             yield positions[start : start + size]

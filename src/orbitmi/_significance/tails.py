@@ -19,6 +19,8 @@ BEYOND_DOUBT = 1e-10
 # Larger ones are not worth refining.
 _UNPROMISING = 0.15
 _ROUNDS = (8, 24, 64, 256)
+# From this many rows, the last round would only settle effects of a few thousandths of a nat.
+_LONG = 50_000
 _LEAST_SKEW = 1e-3
 
 
@@ -73,6 +75,8 @@ def permutation_pvalues(
     statistics = estimates["value"]
     # Where a few rows carry the estimate, the draws may all miss the coincidence that moves it.
     least = np.where(estimates["null_is_rough"], moment_pvalues(estimates), 0)
+    long = (estimates["rows"] >= _LONG) & ~estimates["null_is_rough"]
+    most = np.where(long, _ROUNDS[-2], _ROUNDS[-1])
     pvalues = np.ones(len(jobs))
     active = np.arange(len(jobs))
     draws = np.empty((len(jobs), 0))
@@ -88,6 +92,7 @@ def permutation_pvalues(
         # A threshold far above the estimate's own p-value is as good as out of reach.
         hopeless = _UNPROMISING if total < 64 or clear_below == BEYOND_DOUBT else 10 * clear_below
         unclear = (found > clear_below) & (found < min(hopeless, _UNPROMISING))
+        unclear &= total < most[active]
         active, draws = active[unclear], draws[unclear]
     return pvalues
 
