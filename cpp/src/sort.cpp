@@ -150,7 +150,8 @@ std::optional<Buffer<Row>> as_codes(const Buffer<double>& values, Row limit) {
       const double value = values[row];
       const bool fits = (value >= 0) & (value < limit);
       codes[row] = static_cast<Row>(fits ? value : limit);
-      whole &= (fits & (codes[row] == value)) | std::isnan(value);
+      const bool missing = std::isnan(value);
+      whole &= (fits & (codes[row] == value)) | missing;
     }
     if (!whole) return std::nullopt;
   }
