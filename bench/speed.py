@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import statistics
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -123,6 +124,15 @@ def races(run: Run) -> Iterator[Race]:
     )
 
 
+def _two_calls(call: Callable[..., object], draw: Draw) -> float:
+    """Two unrelated one-thread calls at once, which shows what the second core can add."""
+    with ThreadPoolExecutor(2) as pool:
+        return seconds(
+            lambda *both: list(pool.map(lambda arguments: call(*arguments, n_jobs=1), both)),
+            lambda rng: (draw(rng), draw(rng)),
+        )
+
+
 def threads(run: Run) -> None:
     jobs: dict[str, tuple[Callable[..., object], Draw]] = {
         "one pair, n = 1,000,000": (om.mutual_info, partial(data.gaussian, n=1_000_000)),
@@ -136,12 +146,16 @@ def threads(run: Run) -> None:
     }
     jobs = {job: case for job, case in jobs.items() if run.wants(f"two threads, {job}")}
     if jobs:
-        heading("Two threads against one", "job", "one", "two", "ratio", "target")
+        heading("Two threads against one", "job", "one", "two", "ratio", "ceiling", "target")
     for job, (call, draw) in jobs.items():
-        # In turns, so that a slow spell of the machine meets both.
-        rounds = [[seconds(partial(call, n_jobs=n), draw) for n in (1, 2)] for _ in range(3)]
-        one, two = map(statistics.median, zip(*rounds, strict=True))
-        row(job, duration(one), duration(two), f"{one / two:.2f}×", verdict(one / two, 1.8))
+        # In turns, so that a slow spell of the machine meets all three.
+        rounds = [
+            [*(seconds(partial(call, n_jobs=n), draw) for n in (1, 2)), _two_calls(call, draw)]
+            for _ in range(5)
+        ]
+        one, two, both = map(statistics.median, zip(*rounds, strict=True))
+        ratios = f"{one / two:.2f}×", f"{2 * one / both:.2f}×"
+        row(job, duration(one), duration(two), *ratios, verdict(one / two, 1.8))
 
 
 def peak_memory(run: Run) -> None:

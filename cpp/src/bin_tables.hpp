@@ -23,15 +23,19 @@ struct Levels {
   std::size_t count;
 };
 
-// Counts of [a's level][b's level].
-inline std::vector<Row> tabulate(const Levels& a, const Levels& b) {
-  std::vector<Row> counts(a.count * b.count, 0);
+// Adds some rows to the counts of [a's level][b's level].
+inline void add_rows(const Levels& a, const Levels& b, std::size_t begin, std::size_t end,
+                     Row* counts) {
   const Row* first = a.code.data();
   const Row* second = b.code.data();
   const std::size_t width = b.count;
-  for (std::size_t row = 0, rows = a.code.size(); row < rows; ++row) {
-    ++counts[first[row] * width + second[row]];
-  }
+#pragma GCC unroll 4
+  for (std::size_t row = begin; row < end; ++row) ++counts[first[row] * width + second[row]];
+}
+
+inline std::vector<Row> tabulate(const Levels& a, const Levels& b) {
+  std::vector<Row> counts(a.count * b.count, 0);
+  add_rows(a, b, 0, a.code.size(), counts.data());
   return counts;
 }
 

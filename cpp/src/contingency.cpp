@@ -12,6 +12,7 @@ namespace {
 
 // The sum of size log size over the groups, added to or taken from `terms`.
 void add_log_sizes(const Partition& partition, int sign, Terms& terms) {
+  const NLogN n_log_n;
   for (Row group = 0; group < partition.groups(); ++group) {
     const Row size = partition.size(group);
     if (size > 1) terms.add(sign * to_fixed(n_log_n(size) / size), size);
@@ -91,6 +92,7 @@ class CellMoments {
   // Returns the slope of that term on c, if `higher` moments are wanted.
   double add(double n, double a, double b, double repeats, bool higher, Cumulants& sums) {
     enumerate(n, a, b);
+    const NLogN n_log_n;
     const double expected = a * b / n;
     const double log_expected = std::log(expected);
     double mean = 0;

@@ -1,5 +1,6 @@
 // After one pass over the rows for each pair of columns, merging works on the tables alone.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -8,6 +9,35 @@
 
 namespace orbitmi {
 namespace {
+
+using Pair = std::pair<std::size_t, std::size_t>;
+
+// One table for each pair of columns.
+std::vector<std::vector<Row>> tabulate_pairs(const std::vector<Levels>& columns,
+                                             const std::vector<Pair>& pairs,
+                                             const Context& context) {
+  // Neighbouring pairs share columns, so a short run of rows serves them all from the cache.
+  constexpr std::size_t kPairsPerTask = 56;
+  constexpr std::size_t kRun = 4096;
+  std::vector<std::vector<Row>> tables(pairs.size());
+  const std::size_t rows = columns.empty() ? 0 : columns[0].code.size();
+  const std::size_t tasks = (pairs.size() + kPairsPerTask - 1) / kPairsPerTask;
+  context.sized_for(pairs.size() * rows / 16).parallel_for(tasks, [&](std::size_t task) {
+    const std::size_t first = task * kPairsPerTask;
+    const std::size_t last = std::min(first + kPairsPerTask, pairs.size());
+    for (std::size_t i = first; i < last; ++i) {
+      tables[i].resize(columns[pairs[i].first].count * columns[pairs[i].second].count);
+    }
+    for (std::size_t begin = 0; begin < rows; begin += kRun) {
+      context.check();
+      for (std::size_t i = first; i < last; ++i) {
+        add_rows(columns[pairs[i].first], columns[pairs[i].second], begin,
+                 std::min(begin + kRun, rows), tables[i].data());
+      }
+    }
+  });
+  return tables;
+}
 
 // One column's view of its table with another. Missing rows and columns are never visited.
 struct Side {
@@ -24,7 +54,7 @@ class Merger {
   Merger(const std::vector<Coded>& columns, Row rows, const std::vector<int>& bins,
          const Context& context)
       : live_(columns.size()), sides_(columns.size()) {
-    std::vector<std::pair<std::size_t, std::size_t>> pairs;
+    std::vector<Pair> pairs;
     std::size_t cells = 0;
     for (std::size_t a = 0; a < columns.size(); ++a) {
       for (std::size_t b = 0; b < a; ++b) {
@@ -41,10 +71,7 @@ class Merger {
       live_[i].resize(columns[i].levels);
       std::iota(live_[i].begin(), live_[i].end(), 0);
     }
-    tables_.resize(pairs.size());
-    context.sized_for(pairs.size() * rows / 16).parallel_for(pairs.size(), [&](std::size_t i) {
-      tables_[i] = tabulate(levels[pairs[i].first], levels[pairs[i].second]);
-    });
+    tables_ = tabulate_pairs(levels, pairs, context);
     for (std::size_t i = 0; i < pairs.size(); ++i) {
       const auto [a, b] = pairs[i];
       sides_[a].push_back({tables_[i].data(), levels[b].count, 1, b});
@@ -73,7 +100,8 @@ class Merger {
  private:
   // The information that one table loses if each bin is merged with the next.
   void add_losses(const Side& side, const std::vector<int>& live, std::vector<double>& loss) {
-    const auto gain = [](Row a, Row b) { return n_log_n(a + b) - n_log_n(a) - n_log_n(b); };
+    const NLogN n_log_n;
+    const auto gain = [n_log_n](Row a, Row b) { return n_log_n(a + b) - n_log_n(a) - n_log_n(b); };
     const std::vector<int>& others = live_[side.other];
     totals_.assign(live.size(), 0);
     for (std::size_t i = 0; i < live.size(); ++i) {
@@ -121,13 +149,23 @@ std::vector<std::vector<int>> hartemink(const std::vector<Coded>& columns, Row r
 
 void assign_bins(const double* values, std::size_t rows, const std::vector<double>& cuts,
                  std::int32_t* code) {
-  for (std::size_t row = 0; row < rows; ++row) {
-    const double value = values[row];
-    std::size_t below = 0;
+  // Binary searches in step, so that each one's loads overlap the others'.
+  constexpr std::size_t kLanes = 8;
+  const double* first = cuts.data();
+  for (std::size_t begin = 0; begin < rows; begin += kLanes) {
+    const std::size_t lanes = std::min(kLanes, rows - begin);
+    std::array<double, kLanes> value{};
+    for (std::size_t i = 0; i < kLanes; ++i) value[i] = values[begin + std::min(i, lanes - 1)];
+    std::array<std::size_t, kLanes> below{};
     for (std::size_t size = cuts.size() + 1; size > 1; size -= size / 2) {
-      below += (size / 2) & -static_cast<std::size_t>(cuts[below + size / 2 - 1] < value);
+      for (std::size_t i = 0; i < kLanes; ++i) {
+        below[i] +=
+            (size / 2) & -static_cast<std::size_t>(first[below[i] + size / 2 - 1] < value[i]);
+      }
     }
-    code[row] = std::isnan(value) ? -1 : static_cast<std::int32_t>(below);
+    for (std::size_t i = 0; i < lanes; ++i) {
+      code[begin + i] = std::isnan(value[i]) ? -1 : static_cast<std::int32_t>(below[i]);
+    }
   }
 }
 

@@ -12,6 +12,7 @@ struct GSquared {
 
 // For counts of [level][target level].
 GSquared g_squared(const std::vector<Row>& counts, std::size_t width) {
+  const NLogN n_log_n;
   std::vector<Row> columns(width, 0);
   double sum = 0;
   double filled_rows = 0;

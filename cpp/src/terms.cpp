@@ -23,13 +23,15 @@ Nats Digamma::compute(Row n) {
   return to_fixed(std::log(n) - 0.5 * inverse - series - steps);
 }
 
-double n_log_n(Row n) {
+NLogN::NLogN() {
   static const std::vector<double> table = [] {
-    std::vector<double> values(1 << 14, 0);
-    for (Row i = 1; i < values.size(); ++i) values[i] = i * std::log(i);
+    std::vector<double> values(kTabulated, 0);
+    for (Row n = 1; n < kTabulated; ++n) values[n] = compute(n);
     return values;
   }();
-  return n < table.size() ? table[n] : n * std::log(n);
+  table_ = table.data();
 }
+
+double NLogN::compute(Row n) { return n * std::log(n); }
 
 }  // namespace orbitmi

@@ -29,7 +29,17 @@ class Digamma {
 };
 
 // n log n, which is 0 at 0.
-double n_log_n(Row n);
+class NLogN {
+ public:
+  NLogN();
+  double operator()(Row n) const { return n < kTabulated ? table_[n] : compute(n); }
+
+ private:
+  static constexpr Row kTabulated = 1 << 14;
+  static double compute(Row n);
+
+  const double* table_;
+};
 
 // One term for each row, whose mean is an estimate.
 class Terms {
