@@ -12,18 +12,28 @@
 namespace orbitmi {
 namespace {
 
-// Mid-ranks about their mean, and the shape of their distribution.
+// Twice the mid-ranks about their mean, which are integers, and the shape of their distribution.
 struct MidRanks {
   explicit MidRanks(const Column& column) : by_row(column.rows()) {
-    const double n = column.rows();
+    const auto rows = static_cast<std::int32_t>(column.rows());
+    const double n = rows;
+    if (!column.tied() && !column.is_label()) {
+      // The whole part of a score is the rank, and the ranks are uniform.
+      std::transform(
+          column.scores(), column.scores() + rows, by_row.begin(),
+          [rows, shift = column.shift()](auto score) { return 2 * (score >> shift) + 1 - rows; });
+      squares = n * (n * n - 1) / 3;
+      excess_kurtosis = -1.2 * (n * n + 1) / (n * n - 1);
+      return;
+    }
     double cubes = 0;
     double fourths = 0;
     for (Row level = 0, levels = column.level_count(); level < levels; ++level) {
       const Row begin = column.level_start(level);
       const Row end = column.level_start(level + 1);
-      const double rank = 0.5 * (begin + end - n);
+      const std::int32_t rank = static_cast<std::int32_t>(begin + end) - rows;
       for (Row i = begin; i < end; ++i) by_row[column.order()[i]] = rank;
-      const double square = (end - begin) * rank * rank;
+      const double square = static_cast<double>(end - begin) * rank * rank;
       squares += square;
       cubes += square * rank;
       fourths += square * rank * rank;
@@ -32,9 +42,9 @@ struct MidRanks {
     excess_kurtosis = fourths * n / (squares * squares) - 3;
   }
 
-  Buffer<double> by_row;
+  Buffer<std::int32_t> by_row;
   double squares = 0;
-  double skew;
+  double skew = 0;
   double excess_kurtosis;
 };
 
@@ -44,58 +54,51 @@ struct Products {
   double xy = 0;
   // The variance of xy over permutations within strata.
   double xy_variance = 0;
-  bool varies = true;
 
+  bool varies() const { return xx > 0 && yy > 0; }
   double correlation() const {
-    return varies ? std::clamp(xy / (std::sqrt(xx) * std::sqrt(yy)), -1.0, 1.0)
-                  : Correlation::kNone;
+    return varies() ? std::clamp(xy / (std::sqrt(xx) * std::sqrt(yy)), -1.0, 1.0)
+                    : Correlation::kNone;
   }
 };
 
 // Sums of products of x(row) and y(row) about the means of each row's stratum. `arranged` lists
-// the rows stratum by stratum, and is empty if there is only one.
+// the rows stratum by stratum, and is empty if there is only one. x and y must be roughly centred.
 template <class X, class Y>
 Products pooled_products(const X& x, const Y& y, const Partition& strata,
                          const Buffer<Row>& arranged) {
   Products sums;
-  double between_x = 0;
-  double between_y = 0;
-  const auto add_stratum = [&](Row size, const auto& row_at) {
-    double mean_x = 0;
-    double mean_y = 0;
-    for (Row i = 0; i < size; ++i) {
-      mean_x += x(row_at(i));
-      mean_y += y(row_at(i));
-    }
-    mean_x /= size;
-    mean_y /= size;
+  // An origin near the mean lets one pass do, without cancellation.
+  const auto add_stratum = [&](Row size, const auto& row_at, double origin_x, double origin_y) {
+    double sum_x = 0;
+    double sum_y = 0;
     double xx = 0;
     double yy = 0;
     double xy = 0;
     for (Row i = 0; i < size; ++i) {
-      const double u = x(row_at(i)) - mean_x;
-      const double v = y(row_at(i)) - mean_y;
+      const double u = x(row_at(i)) - origin_x;
+      const double v = y(row_at(i)) - origin_y;
+      sum_x += u;
+      sum_y += v;
       xx += u * u;
       yy += v * v;
       xy += u * v;
     }
+    xx -= sum_x * sum_x / size;
+    yy -= sum_y * sum_y / size;
     sums.xx += xx;
     sums.yy += yy;
-    sums.xy += xy;
+    sums.xy += xy - sum_x * sum_y / size;
     if (size > 1) sums.xy_variance += xx * yy / (size - 1);
-    between_x += size * mean_x * mean_x;
-    between_y += size * mean_y * mean_y;
   };
   if (arranged.empty()) {
-    add_stratum(strata.rows(), [](Row i) { return i; });
+    add_stratum(strata.rows(), [](Row i) { return i; }, 0, 0);
   } else {
     const Row* rows = arranged.data();
     for (Row stratum = 0; stratum < strata.groups(); rows += strata.size(stratum++)) {
-      add_stratum(strata.size(stratum), [rows](Row i) { return rows[i]; });
+      add_stratum(strata.size(stratum), [rows](Row i) { return rows[i]; }, x(*rows), y(*rows));
     }
   }
-  // A column that is constant within every stratum leaves only rounding error.
-  sums.varies = sums.xx > 1e-20 * between_x && sums.yy > 1e-20 * between_y;
   return sums;
 }
 
@@ -112,7 +115,7 @@ auto clipped(const Column& column, Row extreme) {
 
 void test_spearman(const MidRanks& x, const MidRanks& y, const Products& products,
                    Correlation& result) {
-  if (!products.varies || products.xy_variance <= 0) return;
+  if (!products.varies() || products.xy_variance <= 0) return;
   // Over permutations, a sum of products has these moments, to first order in 1 / n. A gamma
   // distribution's excess kurtosis is 1.5 times its squared skewness.
   const auto n = static_cast<double>(x.by_row.size());

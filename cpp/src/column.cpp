@@ -1,6 +1,7 @@
 #include "orbitmi/column.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <stdexcept>
 #include <utility>
@@ -27,18 +28,23 @@ Column::Column(const double* values, std::size_t rows, std::ptrdiff_t stride, Ki
     : seed_(seed), requested_(kind) {
   if (rows > kMaxRows) throw std::invalid_argument("a column has more rows than the limit");
   values_ = Buffer<double>(rows);
-  context.serial_blocks(rows, [&](std::size_t begin, std::size_t end) {
+  std::atomic<Row> missing{0};
+  context.parallel_blocks(rows, [&](std::size_t begin, std::size_t end) {
     bool finite = true;
     for (std::size_t row = begin; row < end; ++row) {
       const double value = values[static_cast<std::ptrdiff_t>(row) * stride];
       values_[row] = value;
       finite &= std::isfinite(value);
     }
-    for (std::size_t row = begin; row < end && !finite; ++row) {
+    if (finite) return;
+    Row gaps = 0;
+    for (std::size_t row = begin; row < end; ++row) {
       if (std::isinf(values_[row])) throw std::invalid_argument("a column holds an infinity");
-      missing_ += std::isnan(values_[row]) ? 1 : 0;
+      gaps += std::isnan(values_[row]) ? 1 : 0;
     }
+    missing += gaps;
   });
+  missing_ = missing;
   order_ = sort_rows(values_, context);
   finish(0, context);
 }
@@ -146,8 +152,8 @@ bool Column::has_few_levels() const {
 
 // Labels are named by their first row, so that their coding does not matter.
 std::uint64_t Column::hash_ranks(const Context& context) const {
-  std::uint64_t hash = rows();
-  context.serial_blocks(rows(), [&](std::size_t begin, std::size_t end) {
+  std::atomic<std::uint64_t> hash{rows()};
+  context.parallel_blocks(rows(), [&](std::size_t begin, std::size_t end) {
     std::uint64_t sum = 0;
     for (std::size_t i = begin; i < end; ++i) {
       const auto row = static_cast<Row>(i);

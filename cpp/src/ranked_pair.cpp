@@ -29,15 +29,11 @@ class Strips {
     const Context team = context.sized_for(rows / 8);
     const std::size_t runs = team.threads() == 1 ? 1 : 4 * std::size_t(team.threads());
     const auto for_each_run = [&](const auto& body) {
-      team.parallel_for(runs, [&](std::size_t run) {
-        const std::size_t first = rows * run / runs;
-        context.serial_blocks(rows * (run + 1) / runs - first,
-                              [&](std::size_t begin, std::size_t end) {
-                                body(next_[run].data(), first + begin, first + end);
-                              });
+      team.parallel_runs(rows, runs, [&](std::size_t run, std::size_t begin, std::size_t end) {
+        body(next_[run].data(), begin, end);
       });
     };
-    next_.assign(runs, std::vector<Row>(slots_ + kCacheLineRows, 0));
+    next_.assign(runs, std::vector<Row>(slots_ + Context::kCacheLineRows, 0));
     Buffer<std::int32_t> x_by_y(rows);
     for_each_run([&x_by_y, scores = x.scores(), order = y.order(), to_slot = to_slot_](
                      Row* count, std::size_t begin, std::size_t end) {
@@ -69,8 +65,6 @@ class Strips {
   const Wanted& wanted() const { return wanted_; }
 
  private:
-  static constexpr Row kCacheLineRows = 16;  // keeps two threads' counters apart
-
   // Turns the counts in next_ into positions, and pads each strip that has points.
   void lay_out(const Column& x, bool with_wanted) {
     Row placed = 0;

@@ -1,5 +1,6 @@
 // Sorts on a 32-bit approximation of each value, packed with its row into one word, and then
-// settles the runs that the approximation could not tell apart.
+// settles the runs that the approximation could not tell apart. A long column is first dealt into
+// buckets, which fit the cache and can be sorted side by side.
 #include "sort.hpp"
 
 #include <algorithm>
@@ -7,16 +8,18 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 #include <optional>
 #include <utility>
+#include <vector>
 
 namespace orbitmi {
 namespace {
 
 using Entry = std::uint64_t;  // the approximation above the row
-constexpr int kPasses = 3;
 constexpr int kMostDigitBits = 11;
 constexpr std::size_t kSmallRun = 48;
+constexpr std::size_t kLong = 1 << 18;
 
 Row row_of(Entry entry) { return static_cast<Row>(entry); }
 
@@ -32,6 +35,7 @@ std::int64_t ordinal(double value, std::int64_t floor) {
 
 int bit_width(std::uint64_t value) { return value == 0 ? 0 : 64 - __builtin_clzll(value); }
 
+template <int kPasses>
 class Sorter {
  public:
   Sorter(const double* values, const Context& context) : values_(values), context_(context) {}
@@ -130,13 +134,119 @@ class Sorter {
 };
 
 // A magnitude that few of the nonzero values are below, judged from a sample.
-std::int64_t small_magnitude(const double* values, const Row* rows, std::size_t size) {
+std::int64_t small_magnitude(const double* values, std::size_t size) {
   double least = std::numeric_limits<double>::infinity();
   for (std::size_t i = 0; i < size; i += size / 32 + 1) {
-    const double magnitude = std::abs(values[rows[i]]);
+    const double magnitude = std::abs(values[i]);
     if (magnitude > 0) least = std::min(least, magnitude);
   }
   return std::isinf(least) ? 0 : ordinal(least / 16, 0);
+}
+
+// Writes the positions of `values` in ascending order, the missing ones last.
+template <int kPasses>
+void sort_positions(const double* values, std::size_t size, Row* order, const Context& context) {
+  std::size_t present = 0;
+  context.serial_blocks(size, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      order[present] = static_cast<Row>(row);
+      present += std::isnan(values[row]) ? 0 : 1;
+    }
+  });
+  for (std::size_t row = 0, next = present; next < size; ++row) {
+    if (!std::isnan(values[row])) continue;
+    order[next] = static_cast<Row>(row) | (next > present ? kTiedBit : 0);
+    ++next;
+  }
+  Buffer<Entry> entries(present);
+  Buffer<Entry> spare(present);
+  Sorter<kPasses>(values, context)
+      .sort(order, present, small_magnitude(values, size), entries.data(), spare.data());
+}
+
+// Ranges of values with about kRows rows each, judged from a sample. The last is for NaN.
+class Buckets {
+ public:
+  static constexpr std::size_t kRows = 12000;
+
+  explicit Buckets(const Buffer<double>& values)
+      : count_(std::min<std::size_t>(values.size() / kRows, 1024)),
+        floor_(small_magnitude(values.data(), values.size())) {
+    std::vector<std::int64_t> sample;
+    for (std::size_t row = 0; row < values.size(); row += values.size() / (32 * count_) | 1) {
+      if (!std::isnan(values[row])) sample.push_back(ordinal(values[row], floor_));
+    }
+    if (sample.empty()) sample.push_back(0);
+    low_ = *std::min_element(sample.begin(), sample.end());
+    high_ = *std::max_element(sample.begin(), sample.end());
+    shift_ = std::max(bit_width(cell_of(high_)) - kCellBits, 0);
+    std::vector<Row> in_cell(cell_of(high_) + 1);
+    for (const std::int64_t key : sample) ++in_cell[cell_of(key)];
+    std::size_t below = 0;
+    for (const Row rows : in_cell) {
+      bucket_.push_back(static_cast<std::uint16_t>(below * count_ / sample.size()));
+      below += rows;
+    }
+  }
+
+  std::size_t count() const { return count_ + 1; }
+  std::uint16_t of(double value) const {
+    const std::uint16_t bucket = bucket_[cell_of(std::clamp(ordinal(value, floor_), low_, high_))];
+    return std::isnan(value) ? static_cast<std::uint16_t>(count_) : bucket;
+  }
+
+ private:
+  static constexpr int kCellBits = 14;
+  std::uint64_t cell_of(std::int64_t key) const {
+    return (static_cast<std::uint64_t>(key) - static_cast<std::uint64_t>(low_)) >> shift_;
+  }
+
+  std::size_t count_;
+  std::int64_t floor_;
+  std::int64_t low_ = 0;
+  std::int64_t high_ = 0;
+  int shift_ = 0;
+  std::vector<std::uint16_t> bucket_;  // of each cell
+};
+
+void sort_in_buckets(const Buffer<double>& values, Row* order, const Context& context) {
+  const std::size_t size = values.size();
+  const Buckets buckets(values);
+  // Each task takes a run of rows, and fills its own part of every bucket.
+  const std::size_t runs = context.threads();
+  std::vector<std::vector<Row>> next(runs,
+                                     std::vector<Row>(buckets.count() + Context::kCacheLineRows));
+  Buffer<std::uint16_t> bucket_of(size);
+  context.parallel_runs(size, runs, [&](std::size_t run, std::size_t begin, std::size_t end) {
+    Row* count = next[run].data();
+    for (std::size_t row = begin; row < end; ++row)
+      ++count[bucket_of[row] = buckets.of(values[row])];
+  });
+  std::vector<Row> starts{0};
+  for (std::size_t bucket = 0; bucket < buckets.count(); ++bucket) {
+    Row end = starts.back();
+    for (std::vector<Row>& places : next) end += std::exchange(places[bucket], end);
+    starts.push_back(end);
+  }
+  Buffer<double> dealt(size);
+  context.parallel_runs(size, runs, [&](std::size_t run, std::size_t begin, std::size_t end) {
+    Row* places = next[run].data();
+    for (std::size_t row = begin; row < end; ++row) {
+      const Row place = places[bucket_of[row]]++;
+      dealt[place] = values[row];
+      order[place] = static_cast<Row>(row);
+    }
+  });
+
+  context.parallel_for(buckets.count(), [&](std::size_t bucket) {
+    Row* rows = order + starts[bucket];
+    Buffer<Row> sorted(starts[bucket + 1] - starts[bucket]);
+    // A narrow range needs fewer digits to tell its values apart.
+    const auto sort = sorted.size() < kLong ? sort_positions<2> : sort_positions<3>;
+    sort(dealt.data() + starts[bucket], sorted.size(), sorted.data(), context);
+    for (Row& entry : sorted) entry = rows[entry & ~kTiedBit] | (entry & kTiedBit);
+    std::copy(sorted.begin(), sorted.end(), rows);
+  });
 }
 
 // Each row's value as a code, if all are small whole numbers, as labels, flags and most counts are.
@@ -184,23 +294,11 @@ Buffer<Row> sort_rows(const Buffer<double>& values, const Context& context) {
   if (const auto codes = as_codes(values, limit)) return sort_codes(*codes, limit + 1, context);
 
   Buffer<Row> order(size);
-  std::size_t present = 0;
-  context.serial_blocks(size, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) {
-      order[present] = static_cast<Row>(row);
-      present += std::isnan(values[row]) ? 0 : 1;
-    }
-  });
-  for (std::size_t row = 0, next = present; next < size; ++row) {
-    if (!std::isnan(values[row])) continue;
-    order[next] = static_cast<Row>(row) | (next > present ? kTiedBit : 0);
-    ++next;
+  if (size < kLong) {
+    sort_positions<3>(values.data(), size, order.data(), context);
+  } else {
+    sort_in_buckets(values, order.data(), context.sized_for(size / 8));
   }
-  Buffer<Entry> entries(present);
-  Buffer<Entry> spare(present);
-  Sorter(values.data(), context)
-      .sort(order.data(), present, small_magnitude(values.data(), order.data(), present),
-            entries.data(), spare.data());
   return order;
 }
 

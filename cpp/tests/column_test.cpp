@@ -100,6 +100,12 @@ void check_sizes(const std::function<Values(const Values&)>& shape) {
   for (const Row rows : {0, 1, 2, 3, 17, 48, 49, 257, 2049, 16385}) {
     check_column(shape(uniform(rows, rows)));
   }
+  // Long enough to be sorted in buckets.
+  const Values values = shape(uniform(262147, 0));
+  const Column shared = column_of(values, Kind::continuous, 0, Context(3));
+  check_order(shared, values);
+  CHECK(copy_of(shared.order(), shared.rows()) ==
+        copy_of(column_of(values).order(), shared.rows()));
 }
 
 // Replaces each draw with one of the choices.

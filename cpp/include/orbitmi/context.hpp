@@ -38,6 +38,7 @@ class Context {
   void for_each_job(std::size_t count, std::size_t rows_each,
                     const std::function<void(std::size_t, const Context&)>& job) const;
 
+  static constexpr std::size_t kCacheLineRows = 16;  // keeps two threads' counters apart
   static constexpr std::size_t kBlock = 16384;
   static std::size_t block_count(std::size_t n) { return (n + kBlock - 1) / kBlock; }
 
@@ -56,6 +57,17 @@ class Context {
       if (begin > 0) check();
       body(begin, std::min(n, begin + kBlock));
     }
+  }
+
+  // Cuts [0, n) into `runs` equal runs, and takes each through body(run, begin, end) in order.
+  template <class Body>
+  void parallel_runs(std::size_t n, std::size_t runs, const Body& body) const {
+    parallel_for(runs, [&](std::size_t run) {
+      const std::size_t first = n * run / runs;
+      serial_blocks(n * (run + 1) / runs - first, [&](std::size_t begin, std::size_t end) {
+        body(run, first + begin, first + end);
+      });
+    });
   }
 
  private:

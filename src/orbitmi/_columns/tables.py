@@ -41,10 +41,10 @@ class Table:
         ]
 
     def batches(self, positions: Sequence[int], threads: int = 1) -> Iterator[Sequence[int]]:
-        rows = max(self.n_rows, 1)
-        # Threads share the rows of a long column, so that memory does not grow with their number.
-        least = max(2, min(max(threads, 4), 4 * _BATCH_VALUES // rows))
-        size = max(min(_BATCH_VALUES // rows // threads * threads, 1024), least)
+        # Threads wait for each other after each batch, so theirs are larger. But they share the
+        # rows of long columns, so that memory does not grow with their number.
+        size = _BATCH_VALUES * (4 if threads > 1 else 1) // max(self.n_rows, 1)
+        size = min(max(size // threads * threads or size, 2), 1024)
         for start in range(0, len(positions), size):
             yield positions[start : start + size]
 
