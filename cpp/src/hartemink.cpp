@@ -17,14 +17,15 @@ std::vector<std::vector<Row>> tabulate_pairs(const std::vector<Levels>& columns,
                                              const std::vector<Pair>& pairs,
                                              const Context& context) {
   // Neighbouring pairs share columns, so a short run of rows serves them all from the cache.
-  constexpr std::size_t kPairsPerTask = 56;
+  constexpr std::size_t kMostPairs = 64;
   constexpr std::size_t kRun = 4096;
   std::vector<std::vector<Row>> tables(pairs.size());
   const std::size_t rows = columns.empty() ? 0 : columns[0].code.size();
-  const std::size_t tasks = (pairs.size() + kPairsPerTask - 1) / kPairsPerTask;
-  context.sized_for(pairs.size() * rows / 16).parallel_for(tasks, [&](std::size_t task) {
-    const std::size_t first = task * kPairsPerTask;
-    const std::size_t last = std::min(first + kPairsPerTask, pairs.size());
+  const Context team = context.sized_for(pairs.size() * rows / 16);
+  const std::size_t tasks = team.threads() * (pairs.size() / kMostPairs / team.threads() + 1);
+  team.parallel_for(tasks, [&](std::size_t task) {
+    const std::size_t first = pairs.size() * task / tasks;
+    const std::size_t last = pairs.size() * (task + 1) / tasks;
     for (std::size_t i = first; i < last; ++i) {
       tables[i].resize(columns[pairs[i].first].count * columns[pairs[i].second].count);
     }
