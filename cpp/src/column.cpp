@@ -100,7 +100,7 @@ void Column::find_levels(const Context& context) {
 
   const Row groups = rows() - repeats;
   level_start_.resize(std::size_t{groups} + 1);
-  Buffer<Row> group(rows());
+  Buffer<Row> group = scatter_target<Row>(rows(), context);
   Row found = 0;
   context.serial_blocks(rows(), [&](std::size_t begin, std::size_t end) {
     Row count = found;
@@ -130,7 +130,7 @@ Row Column::level_count() const {
 
 Partition Column::levels(const Context& context) const {
   if (tied()) return levels_;
-  Buffer<Row> rank(rows());
+  Buffer<Row> rank = scatter_target<Row>(rows(), context);
   context.parallel_blocks(rows(), [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) rank[order_[i]] = static_cast<Row>(i);
   });
@@ -171,10 +171,11 @@ std::uint64_t Column::hash_ranks(const Context& context) const {
 
 // Scores rise within a level, so a random order makes each row's dither uniform.
 void Column::shuffle_ties(const Context& context) {
-  level_at_ = Buffer<Row>(rows());
+  level_at_ = scatter_target<Row>(rows(), context);
   Random random(key_);
-  context.serial_blocks(level_count(), [&](std::size_t first, std::size_t last) {
-    for (auto level = static_cast<Row>(first); level < last; ++level) {
+  Row level = 0;
+  context.serial_blocks(rows(), [&](std::size_t, std::size_t end) {
+    for (; level_start_[level] < end; ++level) {
       const Row begin = level_start_[level];
       const Row size = level_start_[level + 1] - begin;
       if (size > 1) random.shuffle(order_.data() + begin, size, context);

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "scatter.hpp"
+
 namespace orbitmi {
 
 Partition::Partition(Buffer<Row> group, std::vector<Row> size, std::vector<Row> member)
@@ -15,7 +17,8 @@ Partition::Partition(Buffer<Row> group, std::vector<Row> size, std::vector<Row> 
 }
 
 Partition Partition::from_codes(Buffer<Row> code, std::size_t codes, const Context& context) {
-  Buffer<Row> group_of_code(codes, kNoRow);
+  Buffer<Row> group_of_code = scatter_target<Row>(codes, context);
+  std::fill(group_of_code.begin(), group_of_code.end(), kNoRow);
   std::vector<Row> size;
   std::vector<Row> member;
   context.serial_blocks(code.size(), [&](std::size_t begin, std::size_t end) {
@@ -44,7 +47,7 @@ std::vector<Row> Partition::starts() const {
 }
 
 Buffer<Row> Partition::arrange(const Row* order, const Context& context) const {
-  Buffer<Row> arranged(rows_);
+  Buffer<Row> arranged = scatter_target<Row>(rows_, context);
   if (!data_) {
     if (order != nullptr) {
       std::copy_n(order, rows_, arranged.data());
@@ -70,7 +73,7 @@ Partition Partition::cross(const Partition& other, const Context& context) const
   const Row* ours = data_->group.data();
   const Row* theirs = other.data_->group.data();
   const Row width = other.groups();
-  Buffer<Row> cell(rows_);
+  Buffer<Row> cell = scatter_target<Row>(rows_, context);
 
   const std::size_t table = std::size_t{groups()} * width;
   if (table <= 2 * std::size_t{rows_}) {

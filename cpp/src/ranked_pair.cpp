@@ -8,6 +8,7 @@
 
 #include "kernels/kernels.hpp"
 #include "knn.hpp"
+#include "scatter.hpp"
 
 namespace orbitmi {
 namespace {
@@ -42,7 +43,7 @@ class Strips {
         ++count[(score * to_slot) >> 32];
       }
     });
-    lay_out(x, !wanted.empty());
+    lay_out(x, !wanted.empty(), context);
     for_each_run([&, to_slot = to_slot_](Row* next, std::size_t begin, std::size_t end) {
       const std::int32_t* along = x_by_y.data();
       const std::int32_t* across = y.sorted_scores();
@@ -66,7 +67,7 @@ class Strips {
 
  private:
   // Turns the counts in next_ into positions, and pads each strip that has points.
-  void lay_out(const Column& x, bool with_wanted) {
+  void lay_out(const Column& x, bool with_wanted, const Context& context) {
     Row placed = 0;
     Row position = 0;
     for (Row slot = 0; slot < slots_; ++slot) {
@@ -79,8 +80,8 @@ class Strips {
       placed += end - begin;
       position = end + kernels::kPadAbove;
     }
-    x_ = Buffer<std::int32_t>(position);
-    y_ = Buffer<std::int32_t>(position);
+    x_ = scatter_target<std::int32_t>(position, context);
+    y_ = scatter_target<std::int32_t>(position, context);
     if (with_wanted) wanted_ = Wanted(position);
     for (const Strip& strip : strips_) {
       std::fill_n(&x_[strip.begin - kernels::kPadBelow], kernels::kPadBelow, 0);

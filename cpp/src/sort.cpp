@@ -13,6 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "scatter.hpp"
+
 namespace orbitmi {
 namespace {
 
@@ -159,7 +161,7 @@ void sort_positions(const double* values, std::size_t size, Row* order, const Co
     ++next;
   }
   Buffer<Entry> entries(present);
-  Buffer<Entry> spare(present);
+  Buffer<Entry> spare = scatter_target<Entry>(present, context);
   Sorter<kPasses>(values, context)
       .sort(order, present, small_magnitude(values, size), entries.data(), spare.data());
 }
@@ -228,7 +230,7 @@ void sort_in_buckets(const Buffer<double>& values, Row* order, const Context& co
     for (std::vector<Row>& places : next) end += std::exchange(places[bucket], end);
     starts.push_back(end);
   }
-  Buffer<double> dealt(size);
+  Buffer<double> dealt = scatter_target<double>(size, context);
   context.parallel_runs(size, runs, [&](std::size_t run, std::size_t begin, std::size_t end) {
     Row* places = next[run].data();
     for (std::size_t row = begin; row < end; ++row) {
@@ -277,7 +279,7 @@ Buffer<Row> sort_codes(const Buffer<Row>& codes, std::size_t count, const Contex
   });
   Row total = 0;
   for (Row& start : next) total += std::exchange(start, total);
-  Buffer<Row> order(codes.size());
+  Buffer<Row> order = scatter_target<Row>(codes.size(), context);
   context.serial_blocks(codes.size(), [&](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
       Row& place = next[codes[row]];
@@ -293,7 +295,7 @@ Buffer<Row> sort_rows(const Buffer<double>& values, const Context& context) {
   const auto limit = static_cast<Row>(std::min<std::size_t>(size / 4, 1 << kMostDigitBits));
   if (const auto codes = as_codes(values, limit)) return sort_codes(*codes, limit + 1, context);
 
-  Buffer<Row> order(size);
+  Buffer<Row> order = scatter_target<Row>(size, context);
   if (size < kLong) {
     sort_positions<3>(values.data(), size, order.data(), context);
   } else {

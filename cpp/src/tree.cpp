@@ -52,7 +52,7 @@ class Tree<T>::Builder {
         scratch_(tree.rows_) {
     context.sized_for(tree.rows_ / 4).parallel_for(axes.size(), [&](std::size_t axis) {
       sorted_[axis] = strata.arrange(axes[axis].order, context);
-      Row* rank = (rank_[axis] = Buffer<Row>(tree.rows_)).data();
+      Row* rank = (rank_[axis] = scatter_target<Row>(tree.rows_, context)).data();
       const Row* rows = sorted_[axis].data();
       context.serial_blocks(tree.rows_, [=](std::size_t begin, std::size_t end) {
         for (std::size_t i = begin; i < end; ++i) rank[rows[i]] = static_cast<Row>(i);
