@@ -8,7 +8,6 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
-#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -253,10 +252,12 @@ void sort_in_buckets(const Buffer<double>& values, Row* order, const Context& co
 
 // Each row's value as a code, if all are small whole numbers, as labels, flags and most counts are.
 // Missing values get the code `limit`.
-std::optional<Buffer<Row>> as_codes(const Buffer<double>& values, Row limit) {
+std::optional<Buffer<Row>> as_codes(const Buffer<double>& values, Row limit,
+                                    const Context& context) {
   constexpr std::size_t kRun = 256;
   Buffer<Row> codes(values.size());
   for (std::size_t begin = 0; begin < values.size(); begin += kRun) {
+    if (begin > 0 && begin % Context::kBlock == 0) context.check();
     bool whole = true;
     for (std::size_t row = begin; row < std::min(begin + kRun, values.size()); ++row) {
       const double value = values[row];
@@ -293,7 +294,9 @@ Buffer<Row> sort_codes(const Buffer<Row>& codes, std::size_t count, const Contex
 Buffer<Row> sort_rows(const Buffer<double>& values, const Context& context) {
   const std::size_t size = values.size();
   const auto limit = static_cast<Row>(std::min<std::size_t>(size / 4, 1 << kMostDigitBits));
-  if (const auto codes = as_codes(values, limit)) return sort_codes(*codes, limit + 1, context);
+  if (const auto codes = as_codes(values, limit, context)) {
+    return sort_codes(*codes, limit + 1, context);
+  }
 
   Buffer<Row> order = scatter_target<Row>(size, context);
   if (size < kLong) {
