@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import statistics
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import orbitmi as om
 import orbitmi.sklearn
 from bench import data, memory, peers
 from bench.report import Run, duration, heading, row
-from bench.timing import Draw, Race, compare, seconds, verdict
+from bench.timing import Draw, Race, compare, timed, verdict
+
+_THREAD_BUDGET = 25  # seconds for each job
 
 
 def pair(job: str, draw: Draw, target: float | None = None) -> Race:
@@ -124,13 +127,23 @@ def races(run: Run) -> Iterator[Race]:
     )
 
 
-def _two_calls(call: Callable[..., object], draw: Draw) -> float:
-    """Two unrelated one-thread calls at once, which shows what the second core can add."""
+def _thread_rounds(call: Callable[..., object], draw: Draw) -> NDArray[np.float64]:
+    """In each row, the seconds on one thread, on two, and of two one-thread calls at once.
+
+    The machine's speed drifts from second to second, so only neighbouring calls compare.
+    """
+    rng = np.random.default_rng(0)
+    rounds: list[list[float]] = []
+    deadline = time.perf_counter() + _THREAD_BUDGET
     with ThreadPoolExecutor(2) as pool:
-        return seconds(
-            lambda *both: list(pool.map(lambda arguments: call(*arguments, n_jobs=1), both)),
-            lambda rng: (draw(rng), draw(rng)),
-        )
+
+        def both(*draws: tuple[Any, ...]) -> object:
+            return list(pool.map(lambda arguments: call(*arguments, n_jobs=1), draws))
+
+        while len(rounds) < 4 or time.perf_counter() < deadline:
+            own = [timed(partial(call, n_jobs=n), draw(rng)) for n in (1, 2)]
+            rounds.append([*own, timed(both, (draw(rng), draw(rng)))])
+    return np.array(rounds[1:])
 
 
 def threads(run: Run) -> None:
@@ -148,14 +161,10 @@ def threads(run: Run) -> None:
     if jobs:
         heading("Two threads against one", "job", "one", "two", "ratio", "ceiling", "target")
     for job, (call, draw) in jobs.items():
-        # In turns, so that a slow spell of the machine meets all three.
-        rounds = [
-            [*(seconds(partial(call, n_jobs=n), draw) for n in (1, 2)), _two_calls(call, draw)]
-            for _ in range(5)
-        ]
-        one, two, both = map(statistics.median, zip(*rounds, strict=True))
-        ratios = f"{one / two:.2f}×", f"{2 * one / both:.2f}×"
-        row(job, duration(one), duration(two), *ratios, verdict(one / two, 1.8))
+        one, two, both = _thread_rounds(call, draw).T
+        gain = float(np.median(one / two))
+        times = duration(float(np.median(one))), duration(float(np.median(two)))
+        row(job, *times, f"{gain:.2f}×", f"{np.median(2 * one / both):.2f}×", verdict(gain, 1.8))
 
 
 def peak_memory(run: Run) -> None:

@@ -31,6 +31,12 @@ class MissingPeerError(Exception):
     """A program that pip does not install."""
 
 
+def timed(call: Callable[..., object], arguments: tuple[Any, ...]) -> float:
+    start = time.perf_counter()
+    call(*arguments)
+    return time.perf_counter() - start
+
+
 def seconds(call: Callable[..., object], draw: Draw) -> float:
     """The median over calls on new data each time, which no cache or branch predictor has seen.
 
