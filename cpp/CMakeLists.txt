@@ -24,10 +24,12 @@ add_library(orbitmi_core STATIC
   src/lnc.cpp
   src/partition.cpp
   src/permutation.cpp
+  src/plane.cpp
   src/ranked_pair.cpp
   src/sample.cpp
   src/shuffler.cpp
   src/sort.cpp
+  src/team.cpp
   src/terms.cpp
   src/tree.cpp
   src/trend.cpp

@@ -130,11 +130,9 @@ Row Column::level_count() const {
 
 Partition Column::levels(const Context& context) const {
   if (tied()) return levels_;
-  Buffer<Row> rank = scatter_target<Row>(rows(), context);
-  context.parallel_blocks(rows(), [&](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) rank[order_[i]] = static_cast<Row>(i);
-  });
-  return {std::move(rank), std::vector<Row>(rows(), 1), {order_.begin(), order_.end()}};
+  return {invert(order(), rows(), context),
+          std::vector<Row>(rows(), 1),
+          {order_.begin(), order_.end()}};
 }
 
 bool Column::has_few_levels() const {

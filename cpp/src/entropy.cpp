@@ -78,7 +78,7 @@ double entropy(const Columns& columns, int k, const Context& context) {
   const Sample complete({columns, {}, {}}, context);
   const Row rows = complete.rows();
   if (rows == 0) return std::numeric_limits<double>::quiet_NaN();
-  const Context team = context.sized_for(rows * columns.size());
+  const Context team = context.team_for(rows * columns.size());
   Columns varying;
   std::copy_if(complete.x.begin(), complete.x.end(), std::back_inserter(varying),
                [](const Column* column) { return column->level_count() > 1; });

@@ -170,7 +170,7 @@ void check(const Options& options) {
 Estimate mutual_info(const Variables& variables, const Options& options, const Context& context) {
   check(options);
   if (variables.y.empty()) throw std::invalid_argument("y has no columns");
-  const Context team = context.sized_for(rows_of({variables}) * (1 + variables.given.size()));
+  const Context team = context.team_for(rows_of({variables}) * (1 + variables.given.size()));
   const Sample sample = Sample(variables, team).canonical(team);
   const bool searches = options.method != Method::plugin && options.method != Method::chi2 &&
                         !sample.x.empty() && !sample.y.empty() && !numbers_of(sample).empty();

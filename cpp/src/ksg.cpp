@@ -1,6 +1,7 @@
 // The two estimators of Kraskov, Stoegbauer and Grassberger (2004), with a condition (Frenzel,
 // Pompe 2007) and with labels as strata (Ross 2014).
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 
@@ -26,16 +27,33 @@ struct Spaces {
         xz({&x, &z}, problem.xz, context),
         yz({&y, &z}, problem.yz, context),
         condition({&z}, problem.z.labels, context) {
-    // KSG-2 lists the joint neighbours, which only a tree does.
     std::vector<Space<T>*> trees;
-    for (Space<T>* space : {&joint, &xz, &yz, &condition}) {
-      if (space->dims() > 1 || (space == &joint && is_ksg2(problem.options)))
-        trees.push_back(space);
+    // KSG-2 lists the joint neighbours, which only a tree does.
+    if (joint.dims() > 1 || is_ksg2(problem.options)) trees.push_back(&joint);
+    for (Space<T>* margin : {&xz, &yz, &condition}) {
+      if (margin->dims() > 2) trees.push_back(margin);
     }
-    // Whole trees suit threads better than parts, which would pass from cache to cache.
-    context.parallel_for(trees.size(), [&](std::size_t i) {
-      trees[i]->build_tree(context.shared_by(trees.size()));
+    context.parallel_for(trees.size(), [&](std::size_t i) { trees[i]->build_tree(context); });
+  }
+
+  // The counts in xz, yz and the condition, whose radii along z are the same.
+  std::array<Counts, 3> count_margins(const std::array<Radii<T>, 3>& radii,
+                                      const Context& context) const {
+    const std::array<const Space<T>*, 3> margins{&xz, &yz, &condition};
+    std::array<Counts, 3> counts;
+    if (x.size() != 1 || y.size() != 1 || z.size() != 1) {
+      context.parallel_for(3,
+                           [&](std::size_t i) { counts[i] = margins[i]->count_within(radii[i]); });
+      return counts;
+    }
+    // Both planes can use the condition's windows, since their own keep to their strata.
+    std::array<Windows, 3> windows;
+    context.parallel_for(3, [&](std::size_t i) { windows[i] = margins[i]->windows(0, radii[i]); });
+    context.parallel_for(3, [&](std::size_t i) {
+      counts[i] = Counts(i < 2 ? count_in_both(windows[2], windows[i], context.shared_by(2))
+                               : windows[2].sizes(context));
     });
+    return counts;
   }
 
   template <class Transform>
@@ -60,12 +78,12 @@ template <class T>
 Terms ksg1(const KnnProblem& problem, const Spaces<T>& spaces, const Wanted& wanted,
            const Context& context) {
   const Buffer<T> epsilon = spaces.joint.kth_distance(problem.options.k, wanted.data());
-  const Counts n_xz = spaces.xz.count_within({epsilon.data()});
-  const Counts n_yz = spaces.yz.count_within({epsilon.data()});
-  const Counts n_z = spaces.condition.count_within({epsilon.data()});
+  const Radii<T> radii{epsilon.data()};
+  const auto counts = spaces.count_margins({radii, radii, radii}, context);
   const Digamma psi;
   return sum_over_rows(problem.rows, problem.options.describe_null, context, [&](Row i) -> Nats {
     if (epsilon[i] < 0) return 0;
+    const auto& [n_xz, n_yz, n_z] = counts;
     return psi(neighbours_of(i, problem)) - psi(n_xz[i]) - psi(n_yz[i]) + psi(n_z[i]);
   });
 }
@@ -132,9 +150,7 @@ Terms ksg2(const KnnProblem& problem, const Spaces<T>& spaces, const Wanted& wan
       },
       context);
 
-  const Counts n_xz = spaces.xz.count_within(x.with(z));
-  const Counts n_yz = spaces.yz.count_within(y.with(z));
-  const Counts n_z = spaces.condition.count_within(z.with(z));
+  const auto counts = spaces.count_margins({x.with(z), y.with(z), z.with(z)}, context);
   const Digamma psi;
   const auto log_mass = [&](Row count, int sides) {
     if (sides == 0) return psi(count);
@@ -143,6 +159,7 @@ Terms ksg2(const KnnProblem& problem, const Spaces<T>& spaces, const Wanted& wan
   };
   return sum_over_rows(problem.rows, problem.options.describe_null, context, [&](Row i) -> Nats {
     if (epsilon[i] < 0) return 0;
+    const auto& [n_xz, n_yz, n_z] = counts;
     return log_mass(neighbours_of(i, problem) + 1, x.sides() + y.sides() + z.sides()) -
            log_mass(n_xz[i], x.sides() + z.sides()) - log_mass(n_yz[i], y.sides() + z.sides()) +
            log_mass(n_z[i], z.sides()) + correction[i];

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <limits>
+#include <utility>
 
 #include "scatter.hpp"
 
@@ -87,8 +88,8 @@ Buffer<T> Line<T>::kth_distance(int k, const std::uint8_t* wanted, const Context
 }
 
 template <class T>
-Buffer<Row> Line<T>::count_within(const T* radius, const Context& context) const {
-  Buffer<Row> counts(rows_.size());
+Windows Line<T>::windows(const T* radius, const Context& context) && {
+  Buffer<Row> edges(2 * rows_.size());
   const T* v = values_.data();
   for_each_run(context, [&](const Run& run) {
     const Index size = run.end - run.begin;
@@ -108,9 +109,17 @@ Buffer<Row> Line<T>::count_within(const T* radius, const Context& context) const
         bisect(run, low, run.end - low, [&](Row at, Index i) { return centre[i] - v[at] >= r[i]; });
     const auto last = bisect(run, run.begin, high - run.begin,
                              [&](Row at, Index i) { return v[at] - centre[i] < r[i]; });
-    for (Index i = 0; i < size; ++i) counts[run.begin + i] = r[i] > 0 ? last[i] - first[i] : 0;
+    for (Index i = 0; i < size; ++i) {
+      edges[2 * (run.begin + i)] = first[i];
+      edges[2 * (run.begin + i) + 1] = r[i] > 0 ? last[i] : first[i];
+    }
   });
-  return scatter(counts, rows_.data(), rows_.size(), context);
+  return {std::move(rows_), std::move(edges)};
+}
+
+Buffer<Row> Windows::sizes(const Context& context) const {
+  const auto size = [edge = edges.data()](std::size_t i) { return edge[2 * i + 1] - edge[2 * i]; };
+  return scatter_each<Row>(rows.size(), size, rows.data(), rows.size(), context);
 }
 
 template class Line<std::int32_t>;

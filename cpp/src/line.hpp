@@ -7,13 +7,23 @@
 
 namespace orbitmi {
 
+// The rows strictly within each row's radius on one axis: those of rows[i] are at the positions
+// [edges[2i], edges[2i + 1]) of `rows`.
+struct Windows {
+  Buffer<Row> rows;
+  Buffer<Row> edges;
+
+  // By row.
+  Buffer<Row> sizes(const Context& context) const;
+};
+
 template <class T>
 class Line {
  public:
   Line(const Axis<T>& axis, const Partition& strata, const Context& context);
 
   Buffer<T> kth_distance(int k, const std::uint8_t* wanted, const Context& context) const;
-  Buffer<Row> count_within(const T* radius, const Context& context) const;
+  Windows windows(const T* radius, const Context& context) &&;
 
  private:
   template <class Body>

@@ -39,6 +39,7 @@ class Strips {
     for_each_run([&x_by_y, scores = x.scores(), order = y.order(), to_slot = to_slot_](
                      Row* count, std::size_t begin, std::size_t end) {
       for (std::size_t i = begin; i < end; ++i) {
+        if (i + kLookAhead < end) __builtin_prefetch(scores + order[i + kLookAhead]);
         const std::int32_t score = x_by_y[i] = scores[order[i]];
         ++count[(score * to_slot) >> 32];
       }
@@ -53,6 +54,8 @@ class Strips {
       for (std::size_t i = begin; i < end; ++i) {
         const std::int32_t score = along[i];
         const Row place = next[(score * to_slot) >> 32]++;
+        prefetch_next_line(xs + place);
+        prefetch_next_line(ys + place);
         xs[place] = score;
         ys[place] = across[i];
         if (flags != nullptr) wanted_[place] = flags[y.order()[i]];

@@ -1,6 +1,8 @@
 // From an index's own order back to the order of the rows.
 #pragma once
 
+#include <cstdint>
+
 #include "orbitmi/buffer.hpp"
 #include "orbitmi/context.hpp"
 #include "orbitmi/types.hpp"
@@ -19,18 +21,43 @@ Buffer<T> scatter_target(std::size_t size, const Context& context) {
   return buffer;
 }
 
-// result[rows[i]] = values[i]. A row may repeat only within a run of 16 places.
-template <class T>
-Buffer<T> scatter(const Buffer<T>& values, const Row* rows, std::size_t size,
-                  const Context& context) {
+// For a pass that appends to more lists than the CPU can follow by itself.
+inline void prefetch_next_line(const void* place) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not pass the end of its array
+  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(place) + 64), 1);
+}
+
+// How many places ahead a pass in random order asks for its cache lines.
+inline constexpr std::size_t kLookAhead = 48;
+
+// result[rows[i]] = value(i) for each i below `count`. A row may repeat only within a run of 16.
+template <class T, class Value>
+Buffer<T> scatter_each(std::size_t count, const Value& value, const Row* rows, std::size_t size,
+                       const Context& context) {
   // Threads that write all over an array fight for its cache lines, unless it outgrows the caches.
   constexpr std::size_t kShrink = 512;
   Buffer<T> result = scatter_target<T>(size, context);
   context.sized_for(size / kShrink)
-      .parallel_blocks(values.size(), [&](std::size_t begin, std::size_t end) {
-        for (std::size_t i = begin; i < end; ++i) result[rows[i]] = values[i];
+      .parallel_blocks(count, [=, out = result.data()](std::size_t begin, std::size_t end) {
+        for (std::size_t i = begin; i < end; ++i) {
+          if (i + kLookAhead < end) __builtin_prefetch(out + rows[i + kLookAhead], 1);
+          out[rows[i]] = value(i);
+        }
       });
   return result;
+}
+
+template <class T>
+Buffer<T> scatter(const Buffer<T>& values, const Row* rows, std::size_t size,
+                  const Context& context) {
+  const auto value = [data = values.data()](std::size_t i) { return data[i]; };
+  return scatter_each<T>(values.size(), value, rows, size, context);
+}
+
+// Each row's place in `rows`.
+inline Buffer<Row> invert(const Row* rows, std::size_t size, const Context& context) {
+  const auto place = [](std::size_t i) { return static_cast<Row>(i); };
+  return scatter_each<Row>(size, place, rows, size, context);
 }
 
 }  // namespace orbitmi

@@ -234,6 +234,8 @@ void sort_in_buckets(const Buffer<double>& values, Row* order, const Context& co
     Row* places = next[run].data();
     for (std::size_t row = begin; row < end; ++row) {
       const Row place = places[bucket_of[row]]++;
+      prefetch_next_line(&dealt[place]);
+      prefetch_next_line(order + place);
       dealt[place] = values[row];
       order[place] = static_cast<Row>(row);
     }
@@ -245,8 +247,8 @@ void sort_in_buckets(const Buffer<double>& values, Row* order, const Context& co
     // A narrow range needs fewer digits to tell its values apart.
     const auto sort = sorted.size() < kLong ? sort_positions<2> : sort_positions<3>;
     sort(dealt.data() + starts[bucket], sorted.size(), sorted.data(), context);
-    for (Row& entry : sorted) entry = rows[entry & ~kTiedBit] | (entry & kTiedBit);
-    std::copy(sorted.begin(), sorted.end(), rows);
+    const std::vector<Row> dealt_rows(rows, rows + sorted.size());
+    for (const Row entry : sorted) *rows++ = dealt_rows[entry & ~kTiedBit] | (entry & kTiedBit);
   });
 }
 

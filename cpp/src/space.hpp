@@ -8,6 +8,7 @@
 
 #include "coordinates.hpp"
 #include "line.hpp"
+#include "plane.hpp"
 
 namespace orbitmi {
 
@@ -17,6 +18,7 @@ using Coordinates = std::vector<Coordinate<T>>;
 // How many rows, the row itself included, lie within each row's radius.
 class Counts {
  public:
+  Counts() = default;
   explicit Counts(Buffer<Row> counts) : counts_(std::move(counts)) {}
   // With no numbers to measure, the whole stratum does.
   explicit Counts(Partition strata) : strata_(std::move(strata)) {}
@@ -47,29 +49,35 @@ class Space {
 
   std::size_t dims() const { return axes_.size(); }
 
-  // Several axes need this before any query. It is a step of its own, so that several spaces can
-  // take it at once.
+  // A search needs this from two axes on, and a count from three. It is a step of its own, so that
+  // several spaces can take it at once.
   void build_tree(const Context& context) { tree_.emplace(axes_, strata_, context); }
 
   Buffer<T> kth_distance(int k, const std::uint8_t* wanted) const {
     return tree_ ? tree_->kth_distance(k, wanted, context_)
-                 : line().kth_distance(k, wanted, context_);
+                 : line(0).kth_distance(k, wanted, context_);
+  }
+
+  Windows windows(int axis, const Radii<T>& radii) const {
+    return line(axis).windows(radii.along(axis), context_);
   }
 
   Counts count_within(const Radii<T>& radii) const {
     if (axes_.empty()) return Counts(strata_);
     if (tree_) return Counts(tree_->count_within(radii, context_));
-    const T* radius = radii.split > 0 ? radii.first : radii.rest;
+    if (dims() == 2) return Counts(count_in_both(windows(0, radii), windows(1, radii), context_));
     if constexpr (std::is_integral_v<T>) {
-      if (strata_.groups() == 1 && axes_[0].value == column_->scores()) return count_ranks(radius);
+      if (strata_.groups() == 1 && axes_[0].value == column_->scores()) {
+        return count_ranks(radii.along(0));
+      }
     }
-    return Counts(line().count_within(radius, context_));
+    return Counts(windows(0, radii).sizes(context_));
   }
 
   const Tree<T>& tree() const { return tree_.value(); }  // NOLINT(*-unchecked-optional-access)
 
  private:
-  Line<T> line() const { return {axes_[0], strata_, context_}; }
+  Line<T> line(int axis) const { return {axes_[axis], strata_, context_}; }
 
   Counts count_ranks(const std::int32_t* radius) const {
     Buffer<Row> counts(column_->rows());

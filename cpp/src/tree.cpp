@@ -47,16 +47,13 @@ class Tree<T>::Builder {
       : tree_(tree),
         axes_(axes),
         context_(context),
+        least_shared_(std::max<Row>(tree.rows_ / (32 * context.threads()), 1024)),
         sorted_(axes.size()),
         rank_(axes.size()),
         scratch_(tree.rows_) {
     context.sized_for(tree.rows_ / 4).parallel_for(axes.size(), [&](std::size_t axis) {
       sorted_[axis] = strata.arrange(axes[axis].order, context);
-      Row* rank = (rank_[axis] = scatter_target<Row>(tree.rows_, context)).data();
-      const Row* rows = sorted_[axis].data();
-      context.serial_blocks(tree.rows_, [=](std::size_t begin, std::size_t end) {
-        for (std::size_t i = begin; i < end; ++i) rank[rows[i]] = static_cast<Row>(i);
-      });
+      rank_[axis] = invert(sorted_[axis].data(), tree.rows_, context);
     });
   }
 
@@ -78,17 +75,7 @@ class Tree<T>::Builder {
     tree_.slot_rows_ = Buffer<Row>(std::size_t{next.leaf} * kLeafSize);
     tree_.leaves_ = Buffer<Leaf>(next.leaf);
 
-    // Split level by level until every thread can have subtrees of its own.
-    const Context team = context_.sized_for(tree_.rows_);
-    const std::size_t enough = team.threads() == 1 ? 1 : 2 * std::size_t(team.threads());
-    while (!spans.empty() && spans.size() < enough) {
-      std::vector<Span> children(2 * spans.size());
-      team.parallel_for(spans.size(), [&](std::size_t i) { place(spans[i], &children[2 * i]); });
-      spans.clear();
-      std::copy_if(children.begin(), children.end(), std::back_inserter(spans),
-                   [](const Span& child) { return child.size > 0; });
-    }
-    team.parallel_for(spans.size(), [&](std::size_t i) { descend(spans[i]); });
+    context_.parallel_for(spans.size(), [&](std::size_t i) { descend(spans[i]); });
   }
 
  private:
@@ -104,6 +91,9 @@ class Tree<T>::Builder {
   void descend(const Span& span) {
     std::array<Span, 2> children{};
     if (!place(span, children.data())) return;
+    if (span.size > least_shared_) {
+      return context_.parallel_for(2, [&](std::size_t side) { descend(children[side]); });
+    }
     descend(children[0]);
     descend(children[1]);
   }
@@ -173,6 +163,7 @@ class Tree<T>::Builder {
   Tree& tree_;
   const std::vector<Axis<T>>& axes_;
   const Context& context_;
+  Row least_shared_;  // a smaller node stays with one thread
   std::vector<Buffer<Row>> sorted_;
   // Each row's first place in sorted_. Only read, since threads that wrote marks by row would
   // fight over every cache line.
@@ -186,7 +177,7 @@ Tree<T>::Tree(const std::vector<Axis<T>>& axes, const Partition& strata, const C
   if (axes.empty() || axes.size() > kMaxDims || rows_ == 0 || rows_ > kMaxRows) {
     throw std::invalid_argument("a tree's rows or axes are outside the limits");
   }
-  Builder(*this, axes, strata, context).build(strata);
+  Builder(*this, axes, strata, context.team_for(rows_)).build(strata);
 }
 
 template <class T>

@@ -1,7 +1,7 @@
 # Each file is one suite, and `orbitmi_tests SUITE...` runs only those.
 find_package(nanoflann REQUIRED)
 
-set(suites arguments column nanoflann ranked_pair threads tree)
+set(suites arguments column nanoflann plane ranked_pair threads tree)
 list(TRANSFORM suites APPEND _test.cpp OUTPUT_VARIABLE sources)
 add_executable(orbitmi_tests check.cpp samples.cpp ${sources})
 orbitmi_configure(orbitmi_tests)

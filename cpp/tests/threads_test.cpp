@@ -2,6 +2,8 @@
 #include <atomic>
 #include <cmath>
 #include <cstring>
+#include <mutex>
+#include <set>
 #include <stdexcept>
 #include <thread>
 
@@ -328,6 +330,36 @@ TEST(each_task_runs_once) {
       CHECK(runs == std::vector<int>(count, 3));
     }
   }
+}
+
+TEST(an_idle_thread_helps_with_an_inner_loop) {
+  const Context team = Context(2).team_for(1'000'000);
+  std::atomic<int> arrived{0};
+  team.parallel_for(2, [&](std::size_t outer) {
+    if (outer == 0) return;
+    // Ends only if both threads are in it at once.
+    team.parallel_for(2, [&](std::size_t) {
+      for (++arrived; arrived < 2;) std::this_thread::yield();
+    });
+  });
+  CHECK(arrived == 2);
+}
+
+TEST(nested_loops_share_one_teams_threads) {
+  const Context team = Context(3).team_for(1'000'000);
+  std::mutex mutex;
+  std::set<std::thread::id> threads;
+  int leaves = 0;
+  const std::function<void(int)> descend = [&](int depth) {
+    if (depth > 0) return team.parallel_for(3, [&](std::size_t) { descend(depth - 1); });
+    const std::scoped_lock lock(mutex);
+    threads.insert(std::this_thread::get_id());
+    if (++leaves == 1000) throw std::range_error("from a leaf");
+  };
+  descend(6);
+  CHECK(leaves == 729);
+  CHECK_THROWS(std::range_error, descend(6));
+  CHECK(threads.size() <= 3);
 }
 
 TEST(a_workers_exception_reaches_the_caller) {

@@ -8,12 +8,15 @@
 #include <memory>
 
 namespace orbitmi {
+namespace detail {
+class Team;
+}  // namespace detail
 
 struct Interrupted : std::exception {
   const char* what() const noexcept override { return "interrupted"; }
 };
 
-// Workers start for each loop and are joined before it returns. With no pool, a forked child
+// Workers start within a call and are joined before it returns. With no pool, a forked child
 // inherits nothing that can hang.
 class Context {
  public:
@@ -26,6 +29,10 @@ class Context {
   // This context with no more threads than work on `rows` rows repays.
   Context sized_for(std::size_t rows) const;
 
+  // The same, and its loops share their workers until its last copy goes. Loops within loops need
+  // this: a thread that finds no task in the outer loop then helps with an inner one.
+  Context team_for(std::size_t rows) const;
+
   // This context with the threads that fall to each of `jobs` jobs that run at once.
   Context shared_by(std::size_t jobs) const;
 
@@ -34,7 +41,7 @@ class Context {
   // Runs task(0) ... task(count - 1) in any order, and rethrows the first exception.
   void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task) const;
 
-  // Parallelises one level: the jobs if there are enough of them, else the work inside each.
+  // Threads take whole jobs while there are enough, and share the work inside the last ones.
   void for_each_job(std::size_t count, std::size_t rows_each,
                     const std::function<void(std::size_t, const Context&)>& job) const;
 
@@ -75,6 +82,7 @@ class Context {
 
   int threads_;
   std::shared_ptr<Signal> signal_;
+  std::shared_ptr<detail::Team> team_;
 };
 
 }  // namespace orbitmi

@@ -30,6 +30,8 @@ struct Radii {
   const T* first;
   const T* rest = first;
   int split = 0;
+
+  const T* along(int axis) const { return axis < split ? first : rest; }
 };
 
 // T is double, or std::int32_t with magnitudes below 2^30. Each stratum has a tree of its own,

@@ -3,6 +3,7 @@
 
 #include "scores.hpp"
 #include "strip_search.hpp"
+#include "sweep.hpp"
 #include "tree_search.hpp"
 
 namespace orbitmi::kernels::ORBITMI_LEVEL {
@@ -12,6 +13,7 @@ const Kernels kTable = {
     {kth_distance<std::int32_t>, count_within<std::int32_t>, neighbours<std::int32_t>},
     {kth_distance<double>, count_within<double>, neighbours<double>},
     strip_kth_distance,
+    advance_sweep,
     {write_scores<Untied>, count_scores<Untied>},
     {write_scores<Tied>, count_scores<Tied>},
 };

@@ -85,6 +85,28 @@ struct ScoreKernels {
                        std::size_t size, Row* counts);
 };
 
+inline constexpr Row kSweepBlock = 16;
+inline constexpr Row kFan = 16;
+inline constexpr int kMaxTiers = 6;
+static_assert(kMaxRows < std::uint64_t{64} << 4 * kMaxTiers);
+
+// A sweep along one axis, in blocks of positions. Box i spans [edges[2i], edges[2i + 1]) along it
+// and [windows[2i], windows[2i + 1]) across.
+struct Sweep {
+  const std::int32_t* across;  // the position across of each position along
+  const Row* edges;
+  const Row* windows;
+  Row* counts;      // for each edge, the points passed before it that lie in its window
+  const Row* stop;  // the numbers of the edges to come, in order of their blocks
+  const Row* last_stop;
+  Row block = 0;  // the next to pass
+  // The points passed: a bit for each position across, and above the words a tree of kFan
+  // children a node, where each has the number of points below its earlier siblings.
+  std::uint64_t* passed = nullptr;
+  std::int32_t* before[kMaxTiers] = {};
+  int tiers = 0;  // at least 2
+};
+
 struct Kernels {
   TreeKernels<std::int32_t> ranks;
   TreeKernels<double> reals;
@@ -93,6 +115,9 @@ struct Kernels {
   // more entries, negative on entry. Any point whose entry is negative is skipped.
   void (*strip_kth_distance)(const StripView& view, Row strip, Row begin, Row end, int k,
                              std::int32_t* distance);
+
+  // Each step passes a block or counts at an edge.
+  void (*advance_sweep)(Sweep& sweep, Row steps);
 
   ScoreKernels untied;
   ScoreKernels tied;

@@ -39,7 +39,11 @@ class Argument(NamedTuple):
 
 
 def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: str) -> list[Argument]:
-    """Split the arguments into columns, all of one length and with no value missing."""
+    """Split the arguments into columns, all of one length.
+
+    Missing values that are not omitted stay for `prepare_job` to refuse, since the core counts them
+    at no cost.
+    """
     choice("nan_policy", nan_policy, ("raise", "omit"))
     columns = {
         role: _split(value, role)
@@ -66,7 +70,7 @@ def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: str) -> l
         )
     if rows == 0:
         raise ValueError("x is empty; pass at least one row")
-    return _complete(arguments, nan_policy)
+    return _complete_rows(arguments) if nan_policy == "omit" else arguments
 
 
 def _split(data: Any, role: str) -> list[Values]:
@@ -126,18 +130,21 @@ def _flags(declared: Any, values: list[Values], role: str) -> list[bool | None]:
     return [None if flag is None else bool(flag) for flag in flags]
 
 
-def _complete(arguments: list[Argument], nan_policy: str) -> list[Argument]:
+def check_complete(column: Values) -> None:
+    gaps = np.isnan(column.array)
+    if gaps.any():
+        raise ValueError(
+            f"{column.title} has missing values (NaN) in {gaps.sum():,} rows, first"
+            f" at row {gaps.argmax()}; pass nan_policy='omit' to leave those rows out"
+        )
+
+
+def _complete_rows(arguments: list[Argument]) -> list[Argument]:
     missing = None
     for argument in arguments:
         gaps = np.isnan(argument.values.array)
-        if not gaps.any():
-            continue
-        if nan_policy == "raise":
-            raise ValueError(
-                f"{argument.values.title} has missing values (NaN) in {gaps.sum():,} rows, first"
-                f" at row {gaps.argmax()}; pass nan_policy='omit' to leave those rows out"
-            )
-        missing = gaps if missing is None else missing | gaps
+        if gaps.any():
+            missing = gaps if missing is None else missing | gaps
     if missing is None:
         return arguments
     if missing.all():
@@ -157,6 +164,8 @@ def prepare_job(
     )
     by_role: dict[str, list[_core.Column]] = {role: [] for role in _ROLES}
     for argument, column in zip(arguments, columns, strict=True):
+        if column.missing:
+            check_complete(argument.values)
         by_role[argument.role].append(column)
     return by_role["x"], by_role["y"], by_role["given"]
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from orbitmi import _core
-from orbitmi._columns.arguments import Argument, Job, prepare_job, read_arguments
+from orbitmi._columns.arguments import Argument, Job, check_complete, prepare_job, read_arguments
 from orbitmi._columns.bins import MAX_BINS, equal_frequency_codes, histogram_codes
 from orbitmi._options import Settings, choice, fraction
 
@@ -101,6 +101,7 @@ def binned(argument: Argument, bins: Any, most: int = MAX_BINS) -> Argument:
     """Without `bins`, up to `most` equal-frequency bins, which no outlier can squeeze into one."""
     if not argument.is_number:
         return argument
+    check_complete(argument.values)
     if bins is not None:
         return argument.coded(histogram_codes(argument.values, bins))
     count = max(round(float(np.cbrt(argument.values.array.size / 2))), 2)
