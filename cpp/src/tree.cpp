@@ -135,17 +135,19 @@ class Tree<T>::Builder {
     if (span.size > Context::kBlock / 4) context_.check();
     Row* aside = scratch_.data() + span.begin;
     std::size_t moved = 0;
-    context_.serial_blocks(span.size,
-                           [&moved, rows, aside, rank, pivot](std::size_t begin, std::size_t end) {
-                             std::size_t right = moved;
-                             for (std::size_t i = begin; i < end; ++i) {
-                               const Row row = rows[i];
-                               rows[i - right] = row;
-                               aside[right] = row;
-                               right += rank[row] >= pivot ? 1 : 0;
-                             }
-                             moved = right;
-                           });
+    context_.serial_blocks(span.size, [=, &moved](std::size_t begin, std::size_t end) {
+      // Looked up first, or each cache miss would hold up the places of all later writes.
+      std::array<std::uint8_t, Context::kBlock> goes_right;  // NOLINT(*-member-init)
+      for (std::size_t i = begin; i < end; ++i) goes_right[i - begin] = rank[rows[i]] >= pivot;
+      std::size_t right = moved;
+      for (std::size_t i = begin; i < end; ++i) {
+        const Row row = rows[i];
+        rows[i - right] = row;
+        aside[right] = row;
+        right += goes_right[i - begin];
+      }
+      moved = right;
+    });
     std::copy_n(aside, moved, rows + span.size - moved);
   }
 
