@@ -301,10 +301,12 @@ Buffer<Row> sort_rows(const Buffer<double>& values, const Context& context) {
   }
 
   Buffer<Row> order = scatter_target<Row>(size, context);
-  if (size < kLong) {
+  // Buckets cost a little until the column outgrows the cache, which a second thread repays.
+  const Context team = context.sized_for(size / 8);
+  if (size < kLong && team.threads() == 1) {
     sort_positions<3>(values.data(), size, order.data(), context);
   } else {
-    sort_in_buckets(values, order.data(), context.sized_for(size / 8));
+    sort_in_buckets(values, order.data(), team);
   }
   return order;
 }
