@@ -47,12 +47,15 @@ struct Spaces {
       return counts;
     }
     // Both planes can use the condition's windows, since their own keep to their strata.
-    std::array<Windows, 3> windows;
-    context.parallel_for(3, [&](std::size_t i) { windows[i] = margins[i]->windows(0, radii[i]); });
-    context.parallel_for(3, [&](std::size_t i) {
-      counts[i] = Counts(i < 2 ? count_in_both(windows[2], windows[i], context.shared_by(2))
-                               : windows[2].sizes(context));
+    std::optional<Planes> along_z;
+    std::array<Windows, 2> across;
+    context.parallel_for(3, [&](std::size_t job) {
+      if (job > 0) return void(across[job - 1] = margins[job - 1]->windows(0, radii[job - 1]));
+      along_z.emplace(condition.windows(0, radii[2]), context);
+      counts[2] = Counts(along_z->along().sizes(context));
     });
+    context.parallel_for(
+        2, [&](std::size_t i) { counts[i] = Counts(along_z->count(across[i], context)); });
     return counts;
   }
 

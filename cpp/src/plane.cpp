@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -52,14 +53,28 @@ Buffer<std::int32_t> positions_across(const Windows& along, const Windows& acros
   return result;
 }
 
+Buffer<Row> edges_at(const Windows& windows, const std::int32_t* positions, std::size_t size,
+                     const Context& context) {
+  Buffer<Row> edges(2 * size);
+  context.serial_blocks(size, [positions, from = windows.edges.data(), to = edges.data()](
+                                  std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      std::memcpy(to + 2 * i, from + 2 * std::ptrdiff_t{positions[i]}, 2 * sizeof(Row));
+    }
+  });
+  return edges;
+}
+
 // The numbers of the edges, by the block that each falls in. Empty windows have none.
 Buffer<Row> stops_of(const Row* edges, std::size_t windows, Row rows, const Context& context) {
   const auto for_each_edge = [&](const auto& body) {
     context.serial_blocks(windows, [&](std::size_t begin, std::size_t end) {
       for (auto stop = static_cast<Row>(2 * begin); stop < 2 * end; stop += 2) {
-        if (edges[stop] == edges[stop + 1]) continue;
-        body(stop, edges[stop] / kSweepBlock);
-        body(stop + 1, edges[stop + 1] / kSweepBlock);
+        const Row low = edges[stop];
+        const Row high = edges[stop + 1];
+        if (low == high) continue;
+        body(stop, low / kSweepBlock);
+        body(stop + 1, high / kSweepBlock);
       }
     });
   };
@@ -74,41 +89,41 @@ Buffer<Row> stops_of(const Row* edges, std::size_t windows, Row rows, const Cont
 
 }  // namespace
 
-Buffer<Row> count_in_both(const Windows& along, const Windows& across, const Context& context) {
-  const auto rows = static_cast<Row>(along.rows.size());
-  const Buffer<std::int32_t> position = positions_across(along, across, context);
-  Buffer<Row> counts(rows);
-  // Only differences count, so a run of rows can start its own sweep at its first edge.
-  const std::size_t runs = context.sized_for(rows / 4).threads();
-  context.parallel_for(runs, [&](std::size_t run) {
-    const std::size_t first = rows * run / runs;
-    const std::size_t size = rows * (run + 1) / runs - first;
-    const Row* edges = along.edges.data() + 2 * first;
-    const Buffer<Row> stops = stops_of(edges, size, rows, context);
-    Buffer<Row> windows(2 * size);
-    Buffer<Row> at_edge(2 * size);
-    context.serial_blocks(size, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) {
-        std::copy_n(&across.edges[2 * std::size_t(position[first + i])], 2, &windows[2 * i]);
-      }
-    });
+Planes::Planes(Windows along, const Context& context)
+    : along_(std::move(along)), runs_(context.sized_for(along_.rows.size() / 4).threads()) {
+  const auto rows = static_cast<Row>(along_.rows.size());
+  context.parallel_for(runs_.size(), [&](std::size_t i) {
+    const std::size_t first = rows * i / runs_.size();
+    const std::size_t size = rows * (i + 1) / runs_.size() - first;
+    runs_[i] = {first, size, stops_of(&along_.edges[2 * first], size, rows, context)};
+  });
+}
 
-    kernels::Sweep sweep{position.data(), edges,         windows.data(),
-                         at_edge.data(),  stops.begin(), stops.end()};
+Buffer<Row> Planes::count(const Windows& across, const Context& context) const {
+  const auto rows = static_cast<Row>(along_.rows.size());
+  const Buffer<std::int32_t> position = positions_across(along_, across, context);
+  Buffer<Row> counts(rows);
+  context.parallel_for(runs_.size(), [&](std::size_t number) {
+    const Run& run = runs_[number];
+    const Row* edges = &along_.edges[2 * run.first];
+    const Buffer<Row> windows = edges_at(across, &position[run.first], run.size, context);
+    Buffer<Row> at_edge(2 * run.size);
+    kernels::Sweep sweep{position.data(),   edges,          windows.data(), at_edge.data(),
+                         run.stops.begin(), run.stops.end()};
     const PassedSet set(rows, sweep);
-    if (!stops.empty()) sweep.block = edges[stops[0]] / kSweepBlock;
+    if (!run.stops.empty()) sweep.block = edges[run.stops[0]] / kSweepBlock;
     while (sweep.stop != sweep.last_stop) {
       kernels::active().advance_sweep(sweep, Context::kBlock);
       context.check();
     }
-    context.serial_blocks(size, [&](std::size_t begin, std::size_t end) {
+    context.serial_blocks(run.size, [&](std::size_t begin, std::size_t end) {
       for (std::size_t i = begin; i < end; ++i) {
         const bool empty = edges[2 * i] == edges[2 * i + 1];
-        counts[first + i] = empty ? 0 : at_edge[2 * i + 1] - at_edge[2 * i];
+        counts[run.first + i] = empty ? 0 : at_edge[2 * i + 1] - at_edge[2 * i];
       }
     });
   });
-  return scatter(counts, along.rows.data(), rows, context);
+  return scatter(counts, along_.rows.data(), rows, context);
 }
 
 }  // namespace orbitmi

@@ -65,7 +65,9 @@ class Space {
   Counts count_within(const Radii<T>& radii) const {
     if (axes_.empty()) return Counts(strata_);
     if (tree_) return Counts(tree_->count_within(radii, context_));
-    if (dims() == 2) return Counts(count_in_both(windows(0, radii), windows(1, radii), context_));
+    if (dims() == 2) {
+      return Counts(Planes(windows(0, radii), context_).count(windows(1, radii), context_));
+    }
     if constexpr (std::is_integral_v<T>) {
       if (strata_.groups() == 1 && axes_[0].value == column_->scores()) {
         return count_ranks(radii.along(0));

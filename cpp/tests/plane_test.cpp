@@ -37,8 +37,9 @@ void check_plane(const Values& x, const Values& y, double radius, Row most_strat
   const Windows second = Line<T>(points.axes()[1], strata, context).windows(across.data(), context);
   // One axis is enough to keep the strata apart.
   for (const Partition& within : {strata, Partition(rows)}) {
-    const Windows first = Line<T>(points.axes()[0], within, context).windows(along.data(), context);
-    at_every_level([&] { CHECK(equal(count_in_both(first, second, context), expected)); });
+    const Planes planes(Line<T>(points.axes()[0], within, context).windows(along.data(), context),
+                        context);
+    at_every_level([&] { CHECK(equal(planes.count(second, context), expected)); });
   }
 }
 
