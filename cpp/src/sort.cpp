@@ -183,10 +183,12 @@ class Buckets {
     shift_ = std::max(bit_width(cell_of(high_)) - kCellBits, 0);
     std::vector<Row> in_cell(cell_of(high_) + 1);
     for (const std::int64_t key : sample) ++in_cell[cell_of(key)];
+    bucket_.reserve(in_cell.size());
     std::size_t below = 0;
+    std::uint16_t bucket = 0;
     for (const Row rows : in_cell) {
-      bucket_.push_back(static_cast<std::uint16_t>(below * count_ / sample.size()));
-      below += rows;
+      bucket_.push_back(bucket);
+      if (rows > 0) bucket = static_cast<std::uint16_t>((below += rows) * count_ / sample.size());
     }
   }
 

@@ -121,8 +121,16 @@ class Tree<T>::Builder {
     tree_.nodes_[span.node] = {span.size, right_node, span.parent, static_cast<Row>(widest)};
     const Row* rank = rank_[widest].data();
     const Row pivot = rank[sorted_[widest][span.begin + left]];
-    for (std::size_t axis = 0; axis < dims; ++axis) {
-      if (axis != widest) divide(sorted_[axis].data() + span.begin, span, rank, pivot);
+    const auto divide_axis = [&](std::size_t axis, Row* aside) {
+      if (axis != widest) divide(&sorted_[axis][span.begin], span.size, aside, rank, pivot);
+    };
+    if (std::size_t{span.size} * context_.threads() > tree_.rows_ * std::size_t{3} / 2) {
+      // This level has too few nodes for the threads.
+      context_.parallel_for(dims, [&](std::size_t axis) {
+        divide_axis(axis, Buffer<Row>(span.size - left + 1).data());
+      });
+    } else {
+      for (std::size_t axis = 0; axis < dims; ++axis) divide_axis(axis, &scratch_[span.begin]);
     }
     children[0] = {span.begin, left, span.node + 1, span.leaf, span.node, span.root};
     children[1] = {span.begin + left,       span.size - left, right_node,
@@ -131,11 +139,10 @@ class Tree<T>::Builder {
   }
 
   // A stable partition with no branch: each row is written to both sides, and one side advances.
-  void divide(Row* rows, const Span& span, const Row* rank, Row pivot) {
-    if (span.size > Context::kBlock / 4) context_.check();
-    Row* aside = scratch_.data() + span.begin;
+  void divide(Row* rows, Row size, Row* aside, const Row* rank, Row pivot) {
+    if (size > Context::kBlock / 4) context_.check();
     std::size_t moved = 0;
-    context_.serial_blocks(span.size, [=, &moved](std::size_t begin, std::size_t end) {
+    context_.serial_blocks(size, [=, &moved](std::size_t begin, std::size_t end) {
       // Looked up first, or each cache miss would hold up the places of all later writes.
       std::array<std::uint8_t, Context::kBlock> goes_right;  // NOLINT(*-member-init)
       for (std::size_t i = begin; i < end; ++i) goes_right[i - begin] = rank[rows[i]] >= pivot;
@@ -148,7 +155,7 @@ class Tree<T>::Builder {
       }
       moved = right;
     });
-    std::copy_n(aside, moved, rows + span.size - moved);
+    std::copy_n(aside, moved, rows + size - moved);
   }
 
   void fill_leaf(const Span& span, const Row* rows) {

@@ -58,6 +58,7 @@ class Sweeper {
 
 template <int Tiers>
 void advance(Sweep& sweep, Row steps) {
+  constexpr int kAhead = 16;
   const Sweeper<Tiers> sweeper(sweep);
   Sweep s = sweep;
   for (; steps > 0 && s.stop != s.last_stop; --steps) {
@@ -66,6 +67,11 @@ void advance(Sweep& sweep, Row steps) {
     if (s.block < edge / kSweepBlock) {
       sweeper.pass(s.block++);
       continue;
+    }
+    if (s.last_stop - s.stop > kAhead) {
+      __builtin_prefetch(s.edges + s.stop[kAhead]);
+      __builtin_prefetch(s.windows + s.stop[kAhead]);
+      __builtin_prefetch(s.counts + s.stop[kAhead], 1);
     }
     const Row* window = s.windows + (stop - stop % 2);
     s.counts[stop] = sweeper.count(edge, window[0], window[1]);
