@@ -8,7 +8,7 @@ in that chance also makes near-copies, which agree in all columns but one.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +37,7 @@ def first_copies(columns: Callable[[], Iterator[Values]], n_rows: int) -> NDArra
     copies = _equal_pairs(suspects)
     if copies == 0:
         return None
-    distinct = np.unique(suspects).size
+    distinct = _distinct(suspects).size
     one_grid = True
     for number, column in enumerate(columns()):
         array = column.array[suspect]
@@ -98,6 +98,11 @@ def _hash_rows(columns: Iterator[Values], n_rows: int) -> tuple[Hashes, NDArray[
     return hashes, uncommon >= 2
 
 
+def _distinct(array: NDArray[Any]) -> NDArray[Any]:
+    # Asked for counts, NumPy sorts. On many distinct values that is far faster than its hashing.
+    return np.unique(array, return_counts=True)[0]
+
+
 def _equal_pairs(hashes: Hashes) -> float:
     counts = np.unique(hashes, return_counts=True)[1].astype(np.float64)
     return float(counts @ (counts - 1) / 2)
@@ -105,7 +110,7 @@ def _equal_pairs(hashes: Hashes) -> float:
 
 def _fills_grid(array: Floats, distinct_rows: int) -> bool:
     """Whether the values are few, or take most steps of an even grid and tell the rows apart."""
-    levels = np.unique(array[np.isfinite(array)])
+    levels = _distinct(array[np.isfinite(array)])
     if levels.size <= _FEW_LEVELS:
         return True
     gaps = np.diff(levels)

@@ -29,16 +29,22 @@ class Table:
     def __init__(self, names: Sequence[Hashable], n_rows: int) -> None:
         self.names = list(names)
         self.n_rows = n_rows
+        self._typed: dict[int, Values] = {}
 
     def fetch(self, positions: Sequence[int]) -> list[Any]:
         """The columns as the source holds them."""
         raise NotImplementedError
 
     def read(self, positions: Sequence[int]) -> list[Values]:
-        return [
-            to_values(column, f"column {self.names[position]!r}")
-            for position, column in zip(positions, self.fetch(positions), strict=True)
-        ]
+        # Several steps go through a table, and typing text is most of the work on a small one.
+        typed = self._typed if self.n_rows * len(self.names) <= _BATCH_VALUES else {}
+        if new := [position for position in positions if position not in typed]:
+            for position, column in zip(new, self.fetch(new), strict=True):
+                typed[position] = to_values(column, f"column {self.names[position]!r}")
+        return [typed[position] for position in positions]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_typed": {}}
 
     def batches(self, positions: Sequence[int], threads: int = 1) -> Iterator[Sequence[int]]:
         # Threads wait for each other after each batch, so theirs are larger. But they share the

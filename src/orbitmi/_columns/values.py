@@ -182,7 +182,7 @@ def _from_pandas(column: Any, title: str) -> Values:
             pd.to_datetime(series.array, utc=True).tz_localize(None).to_numpy(), title
         )
     try:
-        codes, distinct = series.factorize()
+        codes, distinct = series.array.factorize()
     except (TypeError, NotImplementedError):
         raise TypeError(f"{title} has dtype {dtype}; pass numbers, dates or labels") from None
     return _from_distinct(codes, distinct.tolist(), title)
