@@ -103,6 +103,25 @@ def test_missing_values(column, wrap):
     assert om.mutual_info(gapped, Y, nan_policy="omit") == om.mutual_info(column[1:], Y[1:])
 
 
+@pytest.mark.parametrize("role", ["x", "given"])
+@pytest.mark.parametrize("column", [X, WHOLE % 3], ids=["numbers", "levels"])
+@pytest.mark.parametrize(
+    ("function", "method"),
+    [
+        *((om.mutual_info, method) for method in ("auto", "ksg1", "ksg2", "plugin", "binned")),
+        *((om.independence_test, method) for method in ("knn", "binned", "chi2", "g2")),
+        *((om.entropy, method) for method in ("auto", "knn", "plugin", "binned")),
+        (om.mutual_info_interval, "auto"),
+    ],
+)
+def test_every_method_refuses_a_missing_value(function, method, column, role):
+    arguments = {"x": Y, "given": Y[::-1], role: np.where(np.arange(200) == 7, np.nan, column)}
+    if function is not om.entropy:
+        arguments["y"] = X + Y
+    with pytest.raises(ValueError, match=f"^{role} has missing values.*first at row 7"):
+        function(**arguments, method=method)
+
+
 @pytest.mark.parametrize("discrete", ["x", ["x"], {"x": True}, [True, False], (True, None)])
 def test_ways_to_declare_levels(discrete):
     codes = WHOLE // 50

@@ -121,6 +121,31 @@ def test_a_forked_child(run_python):
     assert run_python(script) == "True\n"
 
 
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_exiting_while_a_daemon_thread_is_in_a_call(run_python, n_jobs):
+    script = f"""
+        import sys, threading, time
+        import numpy as np
+        import orbitmi as om
+
+        class SlowExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.3)
+
+        def work(data=np.random.default_rng(0).normal(size=(3, 100_000))):
+            while True:
+                om.mutual_info(*data, n_jobs={n_jobs})
+                started.set()
+
+        started = threading.Event()
+        threading.Thread(target=work, daemon=True).start()
+        started.wait()
+        sys.slow_exit = SlowExit()
+        print("done")
+    """
+    assert run_python(script) == "done\n"
+
+
 @linux_only
 @pytest.mark.parametrize("n_jobs", [1, 16])
 def test_few_long_columns_are_held_whatever_the_threads(monkeypatch, n_jobs):

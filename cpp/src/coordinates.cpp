@@ -5,6 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "immortal.hpp"
+
 namespace orbitmi {
 namespace {
 
@@ -83,7 +85,7 @@ Coordinate<std::int32_t> rank_scores(const Column& column) {
 }
 
 Coordinate<std::int32_t> normal_scores(const Column& column, const Context& context) {
-  static const NormalTail quantile;
+  static const NormalTail& quantile = immortal(NormalTail());
   const std::int64_t range = std::int64_t{column.rows()} << column.shift();
   const double unit = 0.5 / static_cast<double>(range);
   const std::int32_t* scores = column.scores();

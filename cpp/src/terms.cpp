@@ -2,14 +2,16 @@
 
 #include <cmath>
 
+#include "immortal.hpp"
+
 namespace orbitmi {
 
 Digamma::Digamma() {
-  static const std::vector<Nats> table = [] {
+  static const auto& table = immortal([] {
     std::vector<Nats> values(kTabulated, 0);
     for (Row n = 1; n < kTabulated; ++n) values[n] = compute(n);
     return values;
-  }();
+  }());
   table_ = table.data();
 }
 
@@ -24,11 +26,11 @@ Nats Digamma::compute(Row n) {
 }
 
 NLogN::NLogN() {
-  static const std::vector<double> table = [] {
+  static const auto& table = immortal([] {
     std::vector<double> values(kTabulated, 0);
     for (Row n = 1; n < kTabulated; ++n) values[n] = compute(n);
     return values;
-  }();
+  }());
   table_ = table.data();
 }
 

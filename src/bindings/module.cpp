@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "gil.hpp"
 #include "orbitmi/orbitmi.hpp"
 
 namespace py = pybind11;
@@ -16,23 +17,10 @@ using namespace orbitmi;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
+using bindings::run;
 using Job = std::tuple<Columns, Columns, Columns>;
 using Values = py::array_t<double, 0>;
 using Codes = py::array_t<std::int32_t, py::array::c_style>;
-
-// Runs work(context) without the GIL, which the calling thread takes back to look for Ctrl-C.
-template <class Work>
-auto run(int threads, const Work& work) {
-  try {
-    const py::gil_scoped_release release;
-    return work(Context(threads, [] {
-      const py::gil_scoped_acquire acquire;
-      return PyErr_CheckSignals() != 0;
-    }));
-  } catch (const Interrupted&) {
-    throw py::error_already_set();
-  }
-}
 
 Variables variables_of(const Job& job) {
   return {std::get<0>(job), std::get<1>(job), std::get<2>(job)};

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <stdexcept>
 
+#include "../immortal.hpp"
 #include "kernels.hpp"
 #include "orbitmi/simd.hpp"
 
@@ -65,7 +66,7 @@ std::vector<Level> find_levels() {
 }
 
 const std::vector<Level>& levels() {
-  static const std::vector<Level> found = find_levels();
+  static const auto& found = immortal(find_levels());
   return found;
 }
 
