@@ -94,8 +94,12 @@ void Column::finish(std::uint64_t salt, const Context& context) {
 }
 
 void Column::find_levels(const Context& context) {
-  Row repeats = 0;
-  for (const Row entry : order_) repeats += entry >> 31;
+  std::atomic<Row> repeats{0};
+  context.parallel_blocks(rows(), [&](std::size_t begin, std::size_t end) {
+    Row count = 0;
+    for (std::size_t i = begin; i < end; ++i) count += order_[i] >> 31;
+    repeats += count;
+  });
   if (repeats == 0 && missing_ == 0) return;
 
   const Row groups = rows() - repeats;

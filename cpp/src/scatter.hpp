@@ -35,7 +35,7 @@ template <class T, class Value>
 Buffer<T> scatter_each(std::size_t count, const Value& value, const Row* rows, std::size_t size,
                        const Context& context) {
   // Threads that write all over an array fight for its cache lines, unless it outgrows the caches.
-  constexpr std::size_t kShrink = 512;
+  constexpr std::size_t kShrink = 64;
   Buffer<T> result = scatter_target<T>(size, context);
   context.sized_for(size / kShrink)
       .parallel_blocks(count, [=, out = result.data()](std::size_t begin, std::size_t end) {

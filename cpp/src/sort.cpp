@@ -216,7 +216,7 @@ void sort_in_buckets(const Buffer<double>& values, Row* order, const Context& co
   const std::size_t size = values.size();
   const Buckets buckets(values);
   // Each task takes a run of rows, and fills its own part of every bucket.
-  const std::size_t runs = context.threads();
+  const std::size_t runs = context.threads() == 1 ? 1 : 2 * std::size_t(context.threads());
   std::vector<std::vector<Row>> next(runs,
                                      std::vector<Row>(buckets.count() + Context::kCacheLineRows));
   Buffer<std::uint16_t> bucket_of(size);
