@@ -1,6 +1,7 @@
 // From an index's own order back to the order of the rows.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "orbitmi/buffer.hpp"
@@ -14,9 +15,11 @@ namespace orbitmi {
 template <class T>
 Buffer<T> scatter_target(std::size_t size, const Context& context) {
   constexpr std::size_t kPage = 4096 / sizeof(T);
+  constexpr std::size_t kPart = 2048 * kPage;
   Buffer<T> buffer(size);
-  context.serial_blocks(size, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; i += kPage) buffer[i] = T();
+  if (size <= kPart) return buffer;
+  context.parallel_for((size + kPart - 1) / kPart, [&](std::size_t part) {
+    for (std::size_t i = part * kPart; i < std::min(size, (part + 1) * kPart); i += kPage) buffer[i] = T();
   });
   return buffer;
 }
