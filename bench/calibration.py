@@ -70,6 +70,7 @@ NULLS: dict[str, Draw] = {
     "two-column z, n = 600": _confounded(_linear),
     "two-column z, sin z₁ + z₂²": _confounded(lambda z: np.sin(z[:, 0]) + z[:, 1] ** 2),
     "two-column z, z₂ sets the spread": _confounded(lambda z: z[:, 0], spread=0.7),
+    "two-column z, a step at each axis": _confounded(lambda z: (z > 0) @ [1.0, 2.0]),
     "five-column z, n = 600": _confounded(_linear, 5),
     "three four-level conditions, n = 500": _label_conditions,
 }
@@ -130,10 +131,9 @@ def rejections(title: str, cases: dict[str, Draw], runs: int) -> None:
         row(name, *(f"{share:.1%}" for share in (np.array(pvalues) <= 0.05).mean(axis=0)))
 
 
-def screen_tail(count: int) -> None:
-    levels = (1e-2, 1e-3, 1e-4)
+def screen_tail(count: int, rows: int, levels: tuple[float, ...]) -> None:
     heading(
-        f"screen's p-values for {count:,} noise columns of 500 rows: observed over expected",
+        f"screen's p-values for {count:,} noise columns of {rows:,} rows: observed over expected",
         "columns",
         "target",
         *(f"p ≤ {level:g}" for level in levels),
@@ -143,9 +143,9 @@ def screen_tail(count: int) -> None:
     kinds += [("98% zeros", "continuous"), ("continuous", "many labels"), ("98% zeros", "labels")]
     for kind, target in kinds:
         pvalues = []
-        for _ in range(count // 1000):
-            columns = {i: COLUMNS[kind](rng, 500) for i in range(1000)}
-            pvalues += om.screen(columns, COLUMNS[target](rng, 500)).pvalue.tolist()
+        for _ in range(100):
+            columns = {i: COLUMNS[kind](rng, rows) for i in range(count // 100)}
+            pvalues += om.screen(columns, COLUMNS[target](rng, rows)).pvalue.tolist()
         row(kind, target, *(f"{np.mean(np.array(pvalues) <= p) / p:.2f}" for p in levels))
 
 
@@ -222,7 +222,8 @@ def main(run: Run) -> None:
     parts: dict[str, Callable[[], None]] = {
         "false positives": lambda: rejections("False positives", NULLS, 1000),
         "power": lambda: rejections("Power", EFFECTS, 200),
-        "tail": lambda: screen_tail(100_000),
+        "tail": lambda: screen_tail(100_000, 500, (1e-2, 1e-3, 1e-4)),
+        "long columns": lambda: screen_tail(2000, 50_000, (0.05, 0.01)),
         "time series": lambda: time_series(500),
         "coverage": lambda: coverage(1000),
         "selection": lambda: selection(200),

@@ -19,7 +19,8 @@ Buffer<T> scatter_target(std::size_t size, const Context& context) {
   Buffer<T> buffer(size);
   if (size <= kPart) return buffer;
   context.parallel_for((size + kPart - 1) / kPart, [&](std::size_t part) {
-    for (std::size_t i = part * kPart; i < std::min(size, (part + 1) * kPart); i += kPage) buffer[i] = T();
+    for (std::size_t i = part * kPart; i < std::min(size, (part + 1) * kPart); i += kPage)
+      buffer[i] = T();
   });
   return buffer;
 }
