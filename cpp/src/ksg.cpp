@@ -50,9 +50,12 @@ struct Spaces {
     std::optional<Planes> along_z;
     std::array<Windows, 2> across;
     context.parallel_for(3, [&](std::size_t job) {
-      if (job > 0) return void(across[job - 1] = margins[job - 1]->windows(0, radii[job - 1]));
-      along_z.emplace(condition.windows(0, radii[2]), context);
-      counts[2] = Counts(along_z->along().sizes(context));
+      if (job == 0) {
+        counts[2] =
+            Counts(along_z.emplace(condition.windows(0, radii[2]), context).along().sizes(context));
+      } else {
+        across[job - 1] = margins[job - 1]->windows(0, radii[job - 1]);
+      }
     });
     context.parallel_for(
         2, [&](std::size_t i) { counts[i] = Counts(along_z->count(across[i], context)); });

@@ -21,8 +21,10 @@ class PassedSet {
   PassedSet(Row rows, kernels::Sweep& sweep) : words_(rows / 64 + 1, 0) {
     // Siblings that straddled two cache lines would stall every count after an update.
     constexpr std::size_t kLine = kFan * sizeof(std::int32_t);
-    std::size_t room = (2 * words_.size() + std::size_t{kernels::kMaxTiers + 1} * kFan) * 4;
-    counters_ = Buffer<std::int32_t>(room / 4, 0);
+    // Enough for every tier in whole lines, and one more line to align them.
+    counters_ =
+        Buffer<std::int32_t>(2 * words_.size() + std::size_t{kernels::kMaxTiers + 1} * kFan, 0);
+    std::size_t room = counters_.size() * sizeof(std::int32_t);
     void* start = counters_.data();
     auto* next = static_cast<std::int32_t*>(std::align(kLine, kLine, start, room));
     sweep.passed = words_.data();
@@ -89,9 +91,11 @@ Buffer<Row> stops_of(const Row* edges, std::size_t windows, Row rows, const Cont
 
 }  // namespace
 
-Planes::Planes(Windows along, const Context& context)
-    : along_(std::move(along)), runs_(context.sized_for(along_.rows.size() / 4).threads()) {
+Planes::Planes(Windows along, const Context& context) : along_(std::move(along)) {
+  // A few wide windows take each run over most of the axis, so more runs would only repeat that.
+  constexpr int kMostRuns = 8;
   const auto rows = static_cast<Row>(along_.rows.size());
+  runs_.resize(std::min(context.sized_for(rows / 4).threads(), kMostRuns));
   context.parallel_for(runs_.size(), [&](std::size_t i) {
     const std::size_t first = rows * i / runs_.size();
     const std::size_t size = rows * (i + 1) / runs_.size() - first;

@@ -1,4 +1,4 @@
-// From an index's own order back to the order of the rows.
+// Writes in random order, as from an index's own order back to that of the rows.
 #pragma once
 
 #include <algorithm>

@@ -93,12 +93,12 @@ static_assert(kMaxRows < std::uint64_t{64} << 4 * kMaxTiers);
 // A sweep along one axis, in blocks of positions. Box i spans [edges[2i], edges[2i + 1]) along it
 // and [windows[2i], windows[2i + 1]) across.
 struct Sweep {
-  const std::int32_t* across;  // the position across of each position along
-  const Row* edges;
-  const Row* windows;
-  Row* counts;      // for each edge, the points passed before it that lie in its window
-  const Row* stop;  // the numbers of the edges to come, in order of their blocks
-  const Row* last_stop;
+  const std::int32_t* across = nullptr;  // the position across of each position along
+  const Row* edges = nullptr;
+  const Row* windows = nullptr;
+  Row* counts = nullptr;      // for each edge, the points passed before it that lie in its window
+  const Row* stop = nullptr;  // the numbers of the edges to come, in order of their blocks
+  const Row* last_stop = nullptr;
   Row block = 0;  // the next to pass
   // The points passed: a bit for each position across, and above the words a tree of kFan
   // children a node, where each has the number of points below its earlier siblings.
