@@ -47,7 +47,7 @@ def _confounded(
 ) -> Draw:
     def draw(rng: Generator) -> Case:
         z = rng.normal(size=(600, width))
-        x, y = trend(z) + 0.6 * np.exp(spread * z[:, 1]) * rng.normal(size=(2, 600))
+        x, y = trend(z) + 0.6 * np.exp(spread * z[:, -1]) * rng.normal(size=(2, 600))
         return x, y + direct * x, z
 
     return draw
@@ -70,7 +70,10 @@ NULLS: dict[str, Draw] = {
     "two-column z, n = 600": _confounded(_linear),
     "two-column z, sin z₁ + z₂²": _confounded(lambda z: np.sin(z[:, 0]) + z[:, 1] ** 2),
     "two-column z, z₂ sets the spread": _confounded(lambda z: z[:, 0], spread=0.7),
-    "two-column z, a step at each axis": _confounded(lambda z: (z > 0) @ [1.0, 2.0]),
+    "one-column z, a step": _confounded(lambda z: 3.0 * (z[:, 0] > 0), 1),
+    "two-column z, a step in each": _confounded(lambda z: (z > 0) @ [1.0, 2.0]),
+    "two-column z, a step at z₁z₂ = 0": _confounded(lambda z: 2.0 * (z.prod(axis=1) > 0)),
+    "two-column z, a step at z₁ + z₂ = 0": _confounded(lambda z: 2.0 * (z.sum(axis=1) > 0)),
     "five-column z, n = 600": _confounded(_linear, 5),
     "three four-level conditions, n = 500": _label_conditions,
 }

@@ -29,6 +29,7 @@ add_library(orbitmi_core STATIC
   src/sample.cpp
   src/shuffler.cpp
   src/sort.cpp
+  src/steps.cpp
   src/team.cpp
   src/terms.cpp
   src/tree.cpp

@@ -95,6 +95,31 @@ def test_level_where_x_and_y_drift_within_wide_strata(rng, method, name):
     assert_holds_level([run() for _ in range(80)])
 
 
+STEPS = {
+    "one column": (1, lambda z: 3.0 * (z[:, 0] > 0.3)),
+    "each column": (2, lambda z: (z > 0) @ [1.0, 2.0]),
+    "one of four columns": (4, lambda z: 2.0 * (z[:, 2] > -0.5)),
+    "exclusive or": (2, lambda z: 2.0 * (z.prod(axis=1) > 0)),
+}
+
+
+@pytest.mark.parametrize("method", ["knn", "chi2", "hartemink"])
+@pytest.mark.parametrize("name", STEPS)
+def test_level_where_x_and_y_jump_at_a_threshold(rng, method, name):
+    width, step = STEPS[name]
+
+    def run(direct=0.0):
+        z = rng.normal(size=(600, width))
+        x, y = step(z) + 0.6 * rng.normal(size=(2, 600))
+        y = y + direct * x
+        if method == "hartemink":
+            return om.HarteminkChiSq(np.c_[x, y, z])(0, 1, range(2, 2 + width))
+        return pvalue(x, y, z, method=method)
+
+    assert_holds_level([run() for _ in range(60)])
+    assert run(direct=1.0) <= 0.05
+
+
 def test_a_direct_effect_on_the_chain_is_found(rng):
     assert np.mean([pvalue(*oracle.chain(rng, 600, 0.5)) <= 0.05 for _ in range(30)]) >= 0.9
 

@@ -1,10 +1,14 @@
 #include "closeness.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <deque>
+#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "coordinates.hpp"
-#include "sort.hpp"
+#include "steps.hpp"
 #include "trend.hpp"
 
 namespace orbitmi {
@@ -12,9 +16,30 @@ namespace {
 
 using Values = Buffer<double>;
 
+struct Fit {
+  Values trend;  // centred, in units of the noise around it
+  Values residual;
+};
+
+Fit standardized(Values trend, Values response) {
+  const auto rows = static_cast<double>(trend.size());
+  const double mean = std::accumulate(response.begin(), response.end(), 0.0) / rows;
+  double total = 0;
+  double noise = 0;
+  for (std::size_t row = 0; row < trend.size(); ++row) {
+    total += (response[row] - mean) * (response[row] - mean);
+    response[row] -= trend[row];
+    noise += response[row] * response[row];
+  }
+  // A fit that is nearly exact must not outweigh every other.
+  const double scale = total > 0 ? std::sqrt(rows / std::max(noise, 0.01 * total)) : 0;
+  for (double& value : trend) value = (value - mean) * scale;
+  return {std::move(trend), std::move(response)};
+}
+
 // The trend of a column's mid-ranks. Levels may be codes in no meaningful order, so theirs give way
 // to the values that the model predicts best (alternating conditional expectations).
-Values trend_of(const Column& column, const Trend& model, const Context& context) {
+Fit trend_of(const Column& column, const Trend& model, const Context& context) {
   constexpr int kRounds = 6;
   const Partition levels = column.levels(context);
   std::vector<double> score(levels.groups());
@@ -27,10 +52,30 @@ Values trend_of(const Column& column, const Trend& model, const Context& context
   for (int round = column.is_label() && levels.groups() > 2 ? kRounds : 0;; --round) {
     for (Row row = 0; row < column.rows(); ++row) response[row] = score[levels.group_of(row)];
     Values fit = model.fit(response, context);
-    if (round == 0) return fit;
+    if (round == 0) return standardized(std::move(fit), std::move(response));
     std::fill(score.begin(), score.end(), 0.0);
     for (Row row = 0; row < column.rows(); ++row) {
       score[levels.group_of(row)] += fit[row] / levels.size_at(row);
+    }
+  }
+}
+
+void find_steps(const Columns& given, const Values& residual, Steps& steps,
+                const Context& context) {
+  for (const Column* column : given) steps.search(*column, residual, context);
+  // A jump whose sign turns with another column cancels out, unless the residual turns too.
+  constexpr std::size_t kMostForPairs = 5;
+  if (given.size() < 2 || given.size() > kMostForPairs) return;
+  Values turned(residual.size());
+  for (const Column* other : given) {
+    const std::int32_t median = other->sorted_scores()[other->rows() / 2];
+    context.parallel_blocks(turned.size(), [&](std::size_t begin, std::size_t end) {
+      for (std::size_t row = begin; row < end; ++row) {
+        turned[row] = residual[row] * (other->scores()[row] < median ? -1 : 1);
+      }
+    });
+    for (const Column* column : given) {
+      if (column != other) steps.search(*column, turned, context);
     }
   }
 }
@@ -48,21 +93,23 @@ Tree<double> condition_tree(const Sample& sample, const Block& given, const Cont
     for (Row row = 0; row < sample.rows(); ++row) values[row] = scores.value[row] / kNormalUnit;
     axes.push_back({values.data(), column->order()});
   }
-  if (axes.size() == 1) return {axes, given.labels, context};
 
   const Trend model(given.numbers, normal, context);
-  std::vector<Values> fits;
-  std::vector<Buffer<Row>> orders;
+  Steps steps;
+  std::deque<Column> trends;
   for (const Columns* tested : {&sample.x, &sample.y}) {
     for (const Column* column : *tested) {
-      Values& fit = fits.emplace_back(trend_of(*column, model, context));
-      for (double& value : fit) value *= kStretch;
-      Buffer<Row>& order = orders.emplace_back(sort_rows(fit, context));
-      for (Row& row : order) row &= ~kTiedBit;
-      axes.push_back({fit.data(), order.data()});
+      Fit fit = trend_of(*column, model, context);
+      find_steps(given.numbers, fit.residual, steps, context);
+      if (given.numbers.size() == 1) continue;
+      for (double& value : fit.trend) value *= kStretch;
+      const Column& trend =
+          trends.emplace_back(fit.trend.data(), sample.rows(), 1, Kind::continuous, 0, context);
+      steps.search(trend, fit.residual, context);
+      axes.push_back({trend.values(), trend.order()});
     }
   }
-  return {axes, given.labels, context};
+  return {axes, steps.cut(given.labels, context), context};
 }
 
 Partition close_strata(const Sample& sample, const Context& context) {

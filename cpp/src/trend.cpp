@@ -15,20 +15,6 @@ double dot(const std::vector<double>& a, const std::vector<double>& b, std::size
   return std::inner_product(a.data(), a.data() + size, b.data(), 0.0);
 }
 
-void standardize_by_noise(Buffer<double>& fit, const Buffer<double>& response) {
-  const auto rows = static_cast<double>(fit.size());
-  const double mean = std::accumulate(response.begin(), response.end(), 0.0) / rows;
-  double total = 0;
-  double residual = 0;
-  for (std::size_t row = 0; row < fit.size(); ++row) {
-    total += (response[row] - mean) * (response[row] - mean);
-    residual += (response[row] - fit[row]) * (response[row] - fit[row]);
-  }
-  // A fit that is nearly exact must not outweigh every other.
-  const double scale = total > 0 ? std::sqrt(rows / std::max(residual, 0.01 * total)) : 0;
-  for (double& value : fit) value = (value - mean) * scale;
-}
-
 }  // namespace
 
 // Calls body(row, its terms) for every step-th row. The most useful terms come first.
@@ -99,7 +85,6 @@ Buffer<double> Trend::fit(const Buffer<double>& response, const Context& context
   for_rows(1, context, [&](Row row, const std::vector<double>& terms) {
     fitted[row] = dot(terms, weights, size_);
   });
-  standardize_by_noise(fitted, response);
   return fitted;
 }
 

@@ -14,7 +14,6 @@ class Trend {
   // `normal` holds the normal scores of `columns`. Both must outlive the model.
   Trend(const Columns& columns, const std::vector<Buffer<double>>& normal, const Context& context);
 
-  // The fitted values, in units of the noise around them.
   Buffer<double> fit(const Buffer<double>& response, const Context& context) const;
 
  private:
