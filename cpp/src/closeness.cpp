@@ -48,9 +48,13 @@ Fit trend_of(const Column& column, const Trend& model, const Context& context) {
                        ? levels.member(level)
                        : 0.5 * (column.level_start(level) + column.level_start(level + 1));
   }
+  context.check();
   Values response(column.rows());
   for (int round = column.is_label() && levels.groups() > 2 ? kRounds : 0;; --round) {
-    for (Row row = 0; row < column.rows(); ++row) response[row] = score[levels.group_of(row)];
+    context.parallel_blocks(column.rows(), [&](std::size_t begin, std::size_t end) {
+      for (auto row = static_cast<Row>(begin); row < end; ++row)
+        response[row] = score[levels.group_of(row)];
+    });
     Values fit = model.fit(response, context);
     if (round == 0) return standardized(std::move(fit), std::move(response));
     std::fill(score.begin(), score.end(), 0.0);
@@ -62,6 +66,7 @@ Fit trend_of(const Column& column, const Trend& model, const Context& context) {
 
 void find_steps(const Columns& given, const Values& residual, Steps& steps,
                 const Context& context) {
+  context.check();
   for (const Column* column : given) steps.search(*column, residual, context);
   // A jump whose sign turns with another column cancels out, unless the residual turns too.
   constexpr std::size_t kMostForPairs = 5;
