@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 namespace orbitmi {
@@ -62,8 +63,11 @@ void Steps::search(const Column& column, const Buffer<double>& residual, const C
 }
 
 Partition Steps::cut(Partition strata, const Context& context) {
-  std::stable_sort(found_.begin(), found_.end(),
-                   [](const Step& a, const Step& b) { return a.evidence > b.evidence; });
+  const auto rank = [](const Step& s) {
+    return std::tuple(-s.evidence, s.position, s.column->key());
+  };
+  std::sort(found_.begin(), found_.end(),
+            [&](const Step& a, const Step& b) { return rank(a) < rank(b); });
   found_.resize(std::min(found_.size(), kMostSteps));
   const Row rows = strata.rows();
   for (const Step& step : found_) {
