@@ -84,10 +84,10 @@ void Context::for_each_job(std::size_t count, std::size_t rows_each,
   const Context team = team_for(count * (rows_each + 64));
   const Context single = team.sized_for(0);
   const Context shared = team.sized_for(rows_each);
-  // Work that is cut up for threads costs a little more, so only the last jobs offer theirs.
-  team.parallel_for(count, [&](std::size_t i) {
-    job(i, count - i <= static_cast<std::size_t>(team.threads_) ? shared : single);
-  });
+  // Work that is cut up for threads costs a little more, so only the last round's jobs offer
+  // theirs.
+  const std::size_t last_round = (count - 1) / team.threads_ * team.threads_;
+  team.parallel_for(count, [&](std::size_t i) { job(i, i >= last_round ? shared : single); });
 }
 
 }  // namespace orbitmi

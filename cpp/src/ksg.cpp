@@ -51,14 +51,15 @@ struct Spaces {
     std::array<Windows, 2> across;
     context.parallel_for(3, [&](std::size_t job) {
       if (job == 0) {
-        counts[2] =
-            Counts(along_z.emplace(condition.windows(0, radii[2]), context).along().sizes(context));
+        along_z.emplace(condition.windows(0, radii[2]), context);
       } else {
         across[job - 1] = margins[job - 1]->windows(0, radii[job - 1]);
       }
     });
-    context.parallel_for(
-        2, [&](std::size_t i) { counts[i] = Counts(along_z->count(across[i], context)); });
+    context.parallel_for(3, [&](std::size_t i) {
+      counts[i] =
+          Counts(i < 2 ? along_z->count(across[i], context) : along_z->along().sizes(context));
+    });
     return counts;
   }
 
