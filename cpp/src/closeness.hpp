@@ -10,7 +10,7 @@ namespace orbitmi {
 //
 // A test within groups of close rows is valid as far as x and y do not drift inside a group. In
 // several dimensions groups are wide, so the trends of x and y are axes too, which makes
-// groups thin in the directions that matter. No group crosses a step that x or y is seen to take.
+// groups thin in the directions that matter. The clearest steps of x and y divide the strata.
 Tree<double> condition_tree(const Sample& sample, const Block& given, const Context& context);
 
 // Rows that agree in the condition's labels and are close in its numbers: up to 16 in a group for
