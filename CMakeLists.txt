@@ -48,6 +48,7 @@ if(ORBITMI_PYTHON)
   # The Cython API shares this file, so that the wheel holds the core once; capi.py loads it.
   pybind11_add_module(_core NO_EXTRAS
     src/bindings/module.cpp src/bindings/raw.cpp "${PROJECT_BINARY_DIR}/capi.cpp")
+  set_target_properties(_core PROPERTIES CXX_SCAN_FOR_MODULES OFF)
   target_include_directories(_core PRIVATE src/bindings)
   target_link_libraries(_core PRIVATE orbitmi::core)
   install(TARGETS _core DESTINATION orbitmi)

@@ -6,45 +6,20 @@ if(MSVC AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
                       "set CMAKE_GENERATOR_TOOLSET=ClangCL.")
 endif()
 
-add_library(orbitmi_core STATIC
-  src/association.cpp
-  src/buffer.cpp
-  src/closeness.cpp
-  src/column.cpp
-  src/context.cpp
-  src/contingency.cpp
-  src/coordinates.cpp
-  src/entropy.cpp
-  src/estimate.cpp
-  src/hartemink.cpp
-  src/interactions.cpp
-  src/kernels/dispatch.cpp
-  src/ksg.cpp
-  src/line.cpp
-  src/lnc.cpp
-  src/partition.cpp
-  src/permutation.cpp
-  src/plane.cpp
-  src/ranked_pair.cpp
-  src/sample.cpp
-  src/shuffler.cpp
-  src/sort.cpp
-  src/steps.cpp
-  src/team.cpp
-  src/terms.cpp
-  src/tree.cpp
-  src/trend.cpp
-)
+file(GLOB_RECURSE orbitmi_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER orbitmi_sources EXCLUDE REGEX "/kernels\\.cpp$")
+add_library(orbitmi_core STATIC ${orbitmi_sources})
 add_library(orbitmi::core ALIAS orbitmi_core)
 target_link_libraries(orbitmi_core PUBLIC Threads::Threads)
 set_target_properties(orbitmi_core PROPERTIES EXPORT_NAME core)
 
 function(orbitmi_configure target)
-  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/src")
   set_target_properties(${target} PROPERTIES
-    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CXX_EXTENSIONS OFF)
+    CXX_SCAN_FOR_MODULES OFF POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CXX_EXTENSIONS OFF)
   if(NOT MSVC)
     # Fused multiply-adds would make results differ between CPUs.
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-psabi -ffp-contract=off -fno-math-errno)

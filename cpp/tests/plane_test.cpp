@@ -1,5 +1,5 @@
 // The sweep against the tree, which tree_test.cpp checks against brute force.
-#include "../src/plane.hpp"
+#include "search/plane.hpp"
 
 #include <algorithm>
 #include <limits>

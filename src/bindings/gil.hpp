@@ -3,9 +3,6 @@
 
 #include <pybind11/pybind11.h>
 
-#include <chrono>
-#include <thread>
-
 #include "orbitmi/context.hpp"
 
 namespace orbitmi::bindings {
@@ -17,27 +14,17 @@ class WithoutGil {
   WithoutGil& operator=(const WithoutGil&) = delete;
   WithoutGil(WithoutGil&&) = delete;
   WithoutGil& operator=(WithoutGil&&) = delete;
-  ~WithoutGil() { take_back(); }
+  ~WithoutGil() { PyEval_RestoreThread(state_); }
 
   // Runs Python's signal handlers, and returns whether one raised.
   bool interrupted() {
-    take_back();
+    PyEval_RestoreThread(state_);
     const bool raised = PyErr_CheckSignals() != 0;
     state_ = PyEval_SaveThread();
     return raised;
   }
 
  private:
-  // Before 3.14, an interpreter that is exiting ends a daemon thread here by unwinding its stack,
-  // which would abort the process. The thread waits for the exit instead.
-  void take_back() {
-    try {
-      PyEval_RestoreThread(state_);
-    } catch (...) {
-      for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
-    }
-  }
-
   PyThreadState* state_ = PyEval_SaveThread();
 };
 

@@ -33,9 +33,6 @@ class Context {
   // this: a thread that finds no task in the outer loop then helps with an inner one.
   Context team_for(std::size_t rows) const;
 
-  // This context with the threads that fall to each of `jobs` jobs that run at once.
-  Context shared_by(std::size_t jobs) const;
-
   void check() const;
 
   // Runs task(0) ... task(count - 1) in any order, and rethrows the first exception.

@@ -2,9 +2,9 @@
 #include <atomic>
 #include <stdexcept>
 
-#include "../immortal.hpp"
-#include "kernels.hpp"
+#include "kernels/kernels.hpp"
 #include "orbitmi/simd.hpp"
+#include "runtime/immortal.hpp"
 
 #ifdef ORBITMI_X86
 #include <cpuid.h>

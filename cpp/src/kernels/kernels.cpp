@@ -1,10 +1,10 @@
 // Compiled once for each instruction level, which ORBITMI_LEVEL names.
-#include "kernels.hpp"
+#include "kernels/kernels.hpp"
 
-#include "scores.hpp"
-#include "strip_search.hpp"
-#include "sweep.hpp"
-#include "tree_search.hpp"
+#include "kernels/scores.hpp"
+#include "kernels/strip_search.hpp"
+#include "kernels/sweep.hpp"
+#include "kernels/tree_search.hpp"
 
 namespace orbitmi::kernels::ORBITMI_LEVEL {
 

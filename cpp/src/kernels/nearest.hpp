@@ -1,8 +1,8 @@
 // The smallest distances seen so far in each lane, kept sorted with no heap and no branch.
 #pragma once
 
-#include "kernels.hpp"
-#include "lanes.hpp"
+#include "kernels/kernels.hpp"
+#include "kernels/lanes.hpp"
 
 namespace orbitmi::kernels::ORBITMI_LEVEL {
 

@@ -1,8 +1,8 @@
 // A column's scores are a function of the rank, so counting those within a radius needs no search.
 #pragma once
 
-#include "kernels.hpp"
-#include "lanes.hpp"
+#include "kernels/kernels.hpp"
+#include "kernels/lanes.hpp"
 
 namespace orbitmi::kernels::ORBITMI_LEVEL {
 

@@ -2,9 +2,9 @@
 // along their own strip and then along the strips beside it.
 #pragma once
 
-#include "kernels.hpp"
-#include "lanes.hpp"
-#include "nearest.hpp"
+#include "kernels/kernels.hpp"
+#include "kernels/lanes.hpp"
+#include "kernels/nearest.hpp"
 
 namespace orbitmi::kernels::ORBITMI_LEVEL {
 

@@ -2,8 +2,8 @@
 // positions on the other axis, so a box holds the difference of two counts in that set.
 #pragma once
 
-#include "kernels.hpp"
-#include "lanes.hpp"
+#include "kernels/kernels.hpp"
+#include "kernels/lanes.hpp"
 
 namespace orbitmi::kernels::ORBITMI_LEVEL {
 

@@ -1,9 +1,9 @@
 // Tree queries. A leaf's points search together, and a node is pruned when no lane can use it.
 #pragma once
 
-#include "kernels.hpp"
-#include "lanes.hpp"
-#include "nearest.hpp"
+#include "kernels/kernels.hpp"
+#include "kernels/lanes.hpp"
+#include "kernels/nearest.hpp"
 
 namespace orbitmi::kernels::ORBITMI_LEVEL {
 

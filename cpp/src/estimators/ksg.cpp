@@ -1,0 +1,208 @@
+// The two estimators of Kraskov, Stoegbauer and Grassberger (2004), with a condition (Frenzel,
+// Pompe 2007) and with labels as strata (Ross 2014).
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+
+#include "estimators/knn.hpp"
+#include "estimators/lnc.hpp"
+#include "search/space.hpp"
+
+namespace orbitmi {
+namespace {
+
+bool is_ksg2(const Options& options) {
+  return options.method == Method::ksg2 || options.method == Method::lnc;
+}
+
+template <class T>
+struct Spaces {
+  template <class Transform>
+  Spaces(const KnnProblem& problem, const Transform& transform, const Context& context)
+      : x(apply(transform, problem.x)),
+        y(apply(transform, problem.y)),
+        z(apply(transform, problem.z)),
+        joint({&x, &y, &z}, problem.xyz, context),
+        xz({&x, &z}, problem.xz, context),
+        yz({&y, &z}, problem.yz, context),
+        condition({&z}, problem.z.labels, context) {
+    std::vector<Space<T>*> trees;
+    // KSG-2 lists the joint neighbours, which only a tree does.
+    if (joint.dims() > 1 || is_ksg2(problem.options)) trees.push_back(&joint);
+    for (Space<T>* margin : {&xz, &yz, &condition}) {
+      if (margin->dims() > 2) trees.push_back(margin);
+    }
+    context.parallel_for(trees.size(), [&](std::size_t i) { trees[i]->build_tree(context); });
+  }
+
+  // The counts in xz, yz and the condition, whose radii along z are the same.
+  std::array<Counts, 3> count_margins(const std::array<Radii<T>, 3>& radii,
+                                      const Context& context) const {
+    const std::array<const Space<T>*, 3> margins{&xz, &yz, &condition};
+    std::array<Counts, 3> counts;
+    if (x.size() != 1 || y.size() != 1 || z.size() != 1) {
+      context.parallel_for(3,
+                           [&](std::size_t i) { counts[i] = margins[i]->count_within(radii[i]); });
+      return counts;
+    }
+    // Both planes can use the condition's windows, since their own keep to their strata.
+    std::optional<Planes> along_z;
+    std::array<Windows, 2> across;
+    context.parallel_for(3, [&](std::size_t job) {
+      if (job == 0) {
+        along_z.emplace(condition.windows(0, radii[2]), context);
+      } else {
+        across[job - 1] = margins[job - 1]->windows(0, radii[job - 1]);
+      }
+    });
+    context.parallel_for(3, [&](std::size_t i) {
+      counts[i] =
+          Counts(i < 2 ? along_z->count(across[i], context) : along_z->along().sizes(context));
+    });
+    return counts;
+  }
+
+  template <class Transform>
+  static Coordinates<T> apply(const Transform& transform, const Block& block) {
+    Coordinates<T> coordinates;
+    for (const Column* column : block.numbers) coordinates.push_back(transform(*column));
+    return coordinates;
+  }
+
+  Coordinates<T> x, y, z;
+  Space<T> joint, xz, yz, condition;
+};
+
+// k shrinks in a stratum that has no k other rows.
+Row neighbours_of(Row row, const KnnProblem& problem) {
+  return std::min<Row>(problem.options.k, problem.xyz.size_at(row) - 1);
+}
+
+// Counts include the row itself, so each is the papers' n + 1. With no condition, n_z is the
+// number of rows and this is KSG-1; where y is a label, n_yz is its class size and this is Ross's.
+template <class T>
+Terms ksg1(const KnnProblem& problem, const Spaces<T>& spaces, const Wanted& wanted,
+           const Context& context) {
+  const Buffer<T> epsilon = spaces.joint.kth_distance(problem.options.k, wanted.data());
+  const Radii<T> radii{epsilon.data()};
+  const auto counts = spaces.count_margins({radii, radii, radii}, context);
+  const Digamma psi;
+  return sum_over_rows(problem.rows, problem.options.describe_null, context, [&](Row i) -> Nats {
+    if (epsilon[i] < 0) return 0;
+    const auto& [n_xz, n_yz, n_z] = counts;
+    return psi(neighbours_of(i, problem)) - psi(n_xz[i]) - psi(n_yz[i]) + psi(n_z[i]);
+  });
+}
+
+// The least radius whose strict count includes the distance itself.
+std::int32_t just_above(std::int32_t distance) { return distance + 1; }
+double just_above(double distance) { return std::nextafter(distance, HUGE_VAL); }
+
+// For each row, a radius that just holds its neighbours in one block of coordinates.
+template <class T>
+class Extent {
+ public:
+  Extent(const Coordinates<T>& block, const Buffer<T>& epsilon)
+      : block_(block), radius_(block.empty() ? 0 : epsilon.size()) {
+    const T least = just_above(T{0});
+    for (std::size_t row = 0; row < radius_.size(); ++row)
+      radius_[row] = epsilon[row] < 0 ? -1 : least;
+  }
+
+  void measure(Row row, const Row* neighbours, int count) {
+    if (block_.empty()) return;
+    T extent = 0;
+    for (const Coordinate<T>& coordinate : block_) {
+      const T* value = coordinate.value;
+      for (int i = 0; i < count; ++i)
+        extent = std::max<T>(extent, std::abs(value[neighbours[i]] - value[row]));
+    }
+    radius_[row] = just_above(extent);
+  }
+
+  // Radii for this block's axes followed by another's.
+  Radii<T> with(const Extent& other) const {
+    if (block_.empty()) return {other.radius_.data()};
+    if (other.block_.empty()) return {radius_.data()};
+    return {radius_.data(), other.radius_.data(), static_cast<int>(block_.size())};
+  }
+
+  int sides() const { return block_.empty() ? 0 : 1; }
+
+ private:
+  const Coordinates<T>& block_;
+  Buffer<T> radius_;
+};
+
+// A box with a free side for each of b blocks, which holds m other rows, has an expected log
+// probability of psi(m) - (b - 1) / m, less psi(n). Two blocks give KSG-2's psi(k) - 1/k.
+template <class T>
+Terms ksg2(const KnnProblem& problem, const Spaces<T>& spaces, const Wanted& wanted,
+           const Context& context) {
+  const Tree<T>& joint = spaces.joint.tree();
+  const Buffer<T> epsilon = joint.kth_distance(problem.options.k, wanted.data(), context);
+  Extent<T> x(spaces.x, epsilon);
+  Extent<T> y(spaces.y, epsilon);
+  Extent<T> z(spaces.z, epsilon);
+  std::optional<Lnc<T>> lnc;
+  if (problem.options.method == Method::lnc)
+    lnc.emplace(spaces.x, spaces.y, problem.options, context);
+  Buffer<Nats> correction(problem.rows, 0);
+  joint.visit_neighbours(
+      problem.options.k, epsilon.data(),
+      [&](Row row, const Row* neighbours, int count) {
+        for (Extent<T>* extent : {&x, &y, &z}) extent->measure(row, neighbours, count);
+        if (lnc) correction[row] = to_fixed(lnc->correction(row, neighbours));
+      },
+      context);
+
+  const auto counts = spaces.count_margins({x.with(z), y.with(z), z.with(z)}, context);
+  const Digamma psi;
+  const auto log_mass = [&](Row count, int sides) {
+    if (sides == 0) return psi(count);
+    const Row others = std::max<Row>(count - 1, 1);
+    return sides == 1 ? psi(others) : psi(others) - to_fixed((sides - 1.0) / others);
+  };
+  return sum_over_rows(problem.rows, problem.options.describe_null, context, [&](Row i) -> Nats {
+    if (epsilon[i] < 0) return 0;
+    const auto& [n_xz, n_yz, n_z] = counts;
+    return log_mass(neighbours_of(i, problem) + 1, x.sides() + y.sides() + z.sides()) -
+           log_mass(n_xz[i], x.sides() + z.sides()) - log_mass(n_yz[i], y.sides() + z.sides()) +
+           log_mass(n_z[i], z.sides()) + correction[i];
+  });
+}
+
+template <class Transform>
+Terms run(const KnnProblem& problem, const Wanted& wanted, const Context& context,
+          const Transform& transform) {
+  using T = std::decay_t<decltype(*transform(std::declval<Column>()).value)>;
+  const Spaces<T> spaces(problem, transform, context);
+  return is_ksg2(problem.options) ? ksg2(problem, spaces, wanted, context)
+                                  : ksg1(problem, spaces, wanted, context);
+}
+
+}  // namespace
+
+Terms ksg(const KnnProblem& problem, const Wanted& wanted, const Context& context) {
+  const Options& options = problem.options;
+  if (options.transform != Transform::rank) {
+    const bool standardize = options.transform == Transform::standardize;
+    const bool break_ties = standardize || options.method == Method::lnc;
+    return run(problem, wanted, context, [&](const Column& column) {
+      return real_values(column, standardize, break_ties, context);
+    });
+  }
+  // Normal scores help in blocks and conditions. In a pair they gain nothing over plain ranks,
+  // whose margins can be counted without a search.
+  const bool pair = problem.x.numbers.size() <= 1 && problem.y.numbers.size() <= 1 &&
+                    problem.z.numbers.empty() && problem.z.labels.groups() == 1;
+  if (pair && problem.xyz.groups() == 1 && !is_ksg2(options)) {
+    return ranked_pair(problem, wanted, context);
+  }
+  return run(problem, wanted, context, [&](const Column& column) {
+    return pair ? rank_scores(column) : normal_scores(column, context);
+  });
+}
+
+}  // namespace orbitmi

@@ -1,0 +1,189 @@
+// KSG-1 for two ranked columns. Both are sorted already, so one counting pass builds the index:
+// it cuts x into strips, and each comes out in order of y.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "estimators/knn.hpp"
+#include "kernels/kernels.hpp"
+#include "runtime/scatter.hpp"
+
+namespace orbitmi {
+namespace {
+
+using kernels::Strip;
+
+// Strips this many ranks wide make a vector's queries roughly a square for independent columns.
+Row strip_ranks(Row rows, int k) {
+  return static_cast<Row>(std::sqrt(static_cast<double>(rows) * std::max(12.0, 1.5 * k))) + 1;
+}
+
+class Strips {
+ public:
+  Strips(const Column& x, const Column& y, int k, const Wanted& wanted, const Context& context)
+      : slots_(x.rows() / strip_ranks(x.rows(), k) + 1),
+        to_slot_((std::uint64_t{slots_} << 32) / (std::uint64_t{x.rows()} << x.shift())) {
+    // Each task takes a run of y's order, and fills its own part of every strip.
+    const Row rows = x.rows();
+    const Context team = context.sized_for(rows / 8);
+    const std::size_t runs = team.threads() == 1 ? 1 : 4 * std::size_t(team.threads());
+    const auto for_each_run = [&](const auto& body) {
+      team.parallel_runs(rows, runs, [&](std::size_t run, std::size_t begin, std::size_t end) {
+        body(next_[run].data(), begin, end);
+      });
+    };
+    next_.assign(runs, std::vector<Row>(slots_ + Context::kCacheLineRows, 0));
+    Buffer<std::int32_t> x_by_y(rows);
+    for_each_run([&x_by_y, scores = x.scores(), order = y.order(), to_slot = to_slot_](
+                     Row* count, std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) {
+        if (i + kLookAhead < end) __builtin_prefetch(scores + order[i + kLookAhead]);
+        const std::int32_t score = x_by_y[i] = scores[order[i]];
+        ++count[(score * to_slot) >> 32];
+      }
+    });
+    lay_out(x, !wanted.empty(), context);
+    for_each_run([&, to_slot = to_slot_](Row* next, std::size_t begin, std::size_t end) {
+      const std::int32_t* along = x_by_y.data();
+      const std::int32_t* across = y.sorted_scores();
+      std::int32_t* xs = x_.data();
+      std::int32_t* ys = y_.data();
+      const std::uint8_t* flags = wanted.data();
+      for (std::size_t i = begin; i < end; ++i) {
+        const std::int32_t score = along[i];
+        const Row place = next[(score * to_slot) >> 32]++;
+        prefetch_next_line(xs + place);
+        prefetch_next_line(ys + place);
+        xs[place] = score;
+        ys[place] = across[i];
+        if (flags != nullptr) wanted_[place] = flags[y.order()[i]];
+      }
+    });
+  }
+
+  kernels::StripView view() const {
+    return {strips_.data(), static_cast<Row>(strips_.size()), x_.data(), y_.data()};
+  }
+  const Wanted& wanted() const { return wanted_; }
+
+ private:
+  // Turns the counts in next_ into positions, and pads each strip that has points.
+  void lay_out(const Column& x, bool with_wanted, const Context& context) {
+    Row placed = 0;
+    Row position = 0;
+    for (Row slot = 0; slot < slots_; ++slot) {
+      const Row begin = position + kernels::kPadBelow;
+      Row end = begin;
+      for (std::vector<Row>& next : next_) end += std::exchange(next[slot], end);
+      if (end == begin) continue;
+      const std::int32_t* scores = x.sorted_scores() + placed;
+      strips_.push_back({begin, end, scores[0], scores[end - begin - 1]});
+      placed += end - begin;
+      position = end + kernels::kPadAbove;
+    }
+    x_ = scatter_target<std::int32_t>(position, context);
+    y_ = scatter_target<std::int32_t>(position, context);
+    if (with_wanted) wanted_ = Wanted(position);
+    for (const Strip& strip : strips_) {
+      std::fill_n(&x_[strip.begin - kernels::kPadBelow], kernels::kPadBelow, 0);
+      std::fill_n(&y_[strip.begin - kernels::kPadBelow], kernels::kPadBelow, kernels::kFarBelow);
+      std::fill_n(&x_[strip.end], kernels::kPadAbove, 0);
+      std::fill_n(&y_[strip.end], kernels::kPadAbove, kernels::kFarAbove);
+    }
+  }
+
+  Row slots_;
+  std::uint64_t to_slot_;  // times a score, in 32.32 fixed point
+  std::vector<std::vector<Row>> next_;
+  std::vector<Strip> strips_;
+  Buffer<std::int32_t> x_;
+  Buffer<std::int32_t> y_;
+  Wanted wanted_;
+};
+
+struct Task {
+  Row strip;
+  Row begin;
+  Row end;
+};
+constexpr Row kTaskRows = 2048;
+
+Terms ksg1(const Column& x, const Column& y, const Options& options, const Wanted& wanted,
+           const Context& context) {
+  const Strips strips(x, y, options.k, wanted, context);
+  const kernels::StripView view = strips.view();
+  std::vector<Task> tasks;
+  for (Row strip = 0; strip < view.count; ++strip) {
+    const Row end = view.strips[strip].end;
+    for (Row begin = view.strips[strip].begin; begin < end; begin += kTaskRows) {
+      tasks.push_back({strip, begin, std::min(begin + kTaskRows, end)});
+    }
+  }
+
+  const Digamma psi;
+  const int k = std::min<int>(options.k, x.rows() - 1);
+  const Nats constant = psi(k) + psi(x.rows());
+  std::vector<Terms> parts(tasks.size());
+  context.parallel_for(tasks.size(), [&](std::size_t index) {
+    const auto [strip, begin, end] = tasks[index];
+    const Row size = end - begin;
+    std::array<std::int32_t, kTaskRows + kernels::kPadAbove> epsilon;  // NOLINT(*-member-init)
+    std::fill_n(epsilon.begin(), size, 0);
+    std::fill_n(epsilon.begin() + size, kernels::kPadAbove, -1);
+    if (!wanted.empty()) {
+      const std::uint8_t* flags = strips.wanted().data() + begin;
+      if (std::find(flags, flags + size, 1) == flags + size) return;
+      for (Row i = 0; i < size; ++i) epsilon[i] = flags[i] - 1;
+    }
+    kernels::active().strip_kth_distance(view, strip, begin, end, k, epsilon.data());
+
+    std::array<Row, kTaskRows> n_x;  // NOLINT(*-member-init)
+    std::array<Row, kTaskRows> n_y;  // NOLINT(*-member-init)
+    x.count_within(view.x + begin, epsilon.data(), size, n_x.data());
+    y.count_within(view.y + begin, epsilon.data(), size, n_y.data());
+    parts[index].add_each(0, size, options.describe_null, [&](std::size_t i) -> Nats {
+      return epsilon[i] > 0 ? constant - psi(n_x[i]) - psi(n_y[i]) : 0;
+    });
+  });
+  return total(parts);
+}
+
+}  // namespace
+
+// A large level of x is harmless: it becomes a thin strip. A large level of y leaves points in a
+// strip that y cannot order, so those are searched in a second index with the axes exchanged.
+Terms ranked_pair(const KnnProblem& problem, const Wanted& wanted, const Context& context) {
+  const Column* x = problem.x.numbers[0];
+  const Column* y = problem.y.numbers[0];
+  if (y->largest_level() > x->largest_level()) std::swap(x, y);
+  const Row large = strip_ranks(problem.rows, problem.options.k) / 2;
+  if (y->largest_level() <= large) {
+    if (!wanted.empty() && std::find(wanted.begin(), wanted.end(), 1) == wanted.end()) return {};
+    return ksg1(*x, *y, problem.options, wanted, context);
+  }
+
+  const Partition x_levels = x->levels(context);
+  const Partition y_levels = y->levels(context);
+  Wanted straight(problem.rows);
+  Wanted exchanged(problem.rows);
+  context.parallel_blocks(problem.rows, [&](std::size_t begin, std::size_t end) {
+    for (auto row = static_cast<Row>(begin); row < end; ++row) {
+      const std::uint8_t search = wanted.empty() ? 1 : wanted[row];
+      const bool in_large_y = y_levels.size_at(row) > std::max(large, x_levels.size_at(row));
+      exchanged[row] = search & static_cast<std::uint8_t>(in_large_y);
+      straight[row] = search - exchanged[row];
+    }
+  });
+  Terms terms;
+  for (const Wanted* flags : {&straight, &exchanged}) {
+    if (std::find(flags->begin(), flags->end(), 1) != flags->end()) {
+      terms += ksg1(*x, *y, problem.options, *flags, context);
+    }
+    std::swap(x, y);
+  }
+  return terms;
+}
+
+}  // namespace orbitmi

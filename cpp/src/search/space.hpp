@@ -1,0 +1,100 @@
+// Neighbour queries in any subspace: numbers give the distance, labels the strata.
+#pragma once
+
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "columns/coordinates.hpp"
+#include "search/line.hpp"
+#include "search/plane.hpp"
+
+namespace orbitmi {
+
+template <class T>
+using Coordinates = std::vector<Coordinate<T>>;
+
+// How many rows, the row itself included, lie within each row's radius.
+class Counts {
+ public:
+  Counts() = default;
+  explicit Counts(Buffer<Row> counts) : counts_(std::move(counts)) {}
+  // With no numbers to measure, the whole stratum does.
+  explicit Counts(Partition strata) : strata_(std::move(strata)) {}
+
+  // A radius of 0 excludes even the row itself, which the formulas do count.
+  Row operator[](Row row) const {
+    return counts_.empty() ? strata_.size_at(row) : std::max<Row>(counts_[row], 1);
+  }
+
+ private:
+  Buffer<Row> counts_;
+  Partition strata_;
+};
+
+template <class T>
+class Space {
+ public:
+  Space(std::initializer_list<const Coordinates<T>*> blocks, Partition strata,
+        const Context& context)
+      : strata_(std::move(strata)), context_(context) {
+    for (const Coordinates<T>* block : blocks) {
+      for (const Coordinate<T>& coordinate : *block) {
+        axes_.push_back(coordinate.axis());
+        column_ = coordinate.column;
+      }
+    }
+  }
+
+  std::size_t dims() const { return axes_.size(); }
+
+  // A search needs this from two axes on, and a count from three. It is a step of its own, so that
+  // several spaces can take it at once.
+  void build_tree(const Context& context) { tree_.emplace(axes_, strata_, context); }
+
+  Buffer<T> kth_distance(int k, const std::uint8_t* wanted) const {
+    return tree_ ? tree_->kth_distance(k, wanted, context_)
+                 : line(0).kth_distance(k, wanted, context_);
+  }
+
+  Windows windows(int axis, const Radii<T>& radii) const {
+    return line(axis).windows(radii.along(axis), context_);
+  }
+
+  Counts count_within(const Radii<T>& radii) const {
+    if (axes_.empty()) return Counts(strata_);
+    if (tree_) return Counts(tree_->count_within(radii, context_));
+    if (dims() == 2) {
+      return Counts(Planes(windows(0, radii), context_).count(windows(1, radii), context_));
+    }
+    if constexpr (std::is_integral_v<T>) {
+      if (strata_.groups() == 1 && axes_[0].value == column_->scores()) {
+        return count_ranks(radii.along(0));
+      }
+    }
+    return Counts(windows(0, radii).sizes(context_));
+  }
+
+  const Tree<T>& tree() const { return tree_.value(); }  // NOLINT(*-unchecked-optional-access)
+
+ private:
+  Line<T> line(int axis) const { return {axes_[axis], strata_, context_}; }
+
+  Counts count_ranks(const std::int32_t* radius) const {
+    Buffer<Row> counts(column_->rows());
+    context_.parallel_blocks(counts.size(), [&](std::size_t begin, std::size_t end) {
+      column_->count_within(column_->scores() + begin, radius + begin, end - begin,
+                            counts.data() + begin);
+    });
+    return Counts(std::move(counts));
+  }
+
+  std::vector<Axis<T>> axes_;
+  const Column* column_ = nullptr;  // that of the last axis
+  Partition strata_;
+  std::optional<Tree<T>> tree_;
+  const Context& context_;
+};
+
+}  // namespace orbitmi

@@ -1,0 +1,211 @@
+#include "orbitmi/association.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "columns/coordinates.hpp"
+#include "columns/sample.hpp"
+#include "conditions/closeness.hpp"
+#include "estimators/contingency.hpp"
+
+namespace orbitmi {
+namespace {
+
+// Twice the mid-ranks about their mean, which are integers, and the shape of their distribution.
+struct MidRanks {
+  explicit MidRanks(const Column& column) : by_row(column.rows()) {
+    const auto rows = static_cast<std::int32_t>(column.rows());
+    const double n = rows;
+    if (!column.tied() && !column.is_label()) {
+      // The whole part of a score is the rank, and the ranks are uniform.
+      std::transform(
+          column.scores(), column.scores() + rows, by_row.begin(),
+          [rows, shift = column.shift()](auto score) { return 2 * (score >> shift) + 1 - rows; });
+      squares = n * (n * n - 1) / 3;
+      excess_kurtosis = -1.2 * (n * n + 1) / (n * n - 1);
+      return;
+    }
+    double cubes = 0;
+    double fourths = 0;
+    for (Row level = 0, levels = column.level_count(); level < levels; ++level) {
+      const Row begin = column.level_start(level);
+      const Row end = column.level_start(level + 1);
+      const std::int32_t rank = static_cast<std::int32_t>(begin + end) - rows;
+      for (Row i = begin; i < end; ++i) by_row[column.order()[i]] = rank;
+      const double square = static_cast<double>(end - begin) * rank * rank;
+      squares += square;
+      cubes += square * rank;
+      fourths += square * rank * rank;
+    }
+    skew = cubes / n / std::pow(squares / n, 1.5);
+    excess_kurtosis = fourths * n / (squares * squares) - 3;
+  }
+
+  Buffer<std::int32_t> by_row;
+  double squares = 0;
+  double skew = 0;
+  double excess_kurtosis;
+};
+
+struct Products {
+  double xx = 0;
+  double yy = 0;
+  double xy = 0;
+  // The variance of xy over permutations within strata.
+  double xy_variance = 0;
+
+  bool varies() const { return xx > 0 && yy > 0; }
+  double correlation() const {
+    return varies() ? std::clamp(xy / (std::sqrt(xx) * std::sqrt(yy)), -1.0, 1.0)
+                    : Correlation::kNone;
+  }
+};
+
+// Sums of products of x(row) and y(row) about the means of each row's stratum. `arranged` lists
+// the rows stratum by stratum, and is empty if there is only one. x and y must be roughly centred.
+template <class X, class Y>
+Products pooled_products(const X& x, const Y& y, const Partition& strata,
+                         const Buffer<Row>& arranged) {
+  Products sums;
+  // An origin near the mean lets one pass do, without cancellation.
+  const auto add_stratum = [&](Row size, const auto& row_at, double origin_x, double origin_y) {
+    double sum_x = 0;
+    double sum_y = 0;
+    double xx = 0;
+    double yy = 0;
+    double xy = 0;
+    for (Row i = 0; i < size; ++i) {
+      const double u = x(row_at(i)) - origin_x;
+      const double v = y(row_at(i)) - origin_y;
+      sum_x += u;
+      sum_y += v;
+      xx += u * u;
+      yy += v * v;
+      xy += u * v;
+    }
+    xx -= sum_x * sum_x / size;
+    yy -= sum_y * sum_y / size;
+    sums.xx += xx;
+    sums.yy += yy;
+    sums.xy += xy - sum_x * sum_y / size;
+    if (size > 1) sums.xy_variance += xx * yy / (size - 1);
+  };
+  if (arranged.empty()) {
+    add_stratum(strata.rows(), [](Row i) { return i; }, 0, 0);
+  } else {
+    const Row* rows = arranged.data();
+    for (Row stratum = 0; stratum < strata.groups(); rows += strata.size(stratum++)) {
+      add_stratum(strata.size(stratum), [rows](Row i) { return rows[i]; }, x(*rows), y(*rows));
+    }
+  }
+  return sums;
+}
+
+// A column's values about their median, with the `extreme` least and greatest pulled in to the
+// next.
+auto clipped(const Column& column, Row extreme) {
+  const double* values = column.values();
+  const double low = column.ranked_value(extreme);
+  const double high = column.ranked_value(column.rows() - 1 - extreme);
+  const double scale = unit_scale(low, high);
+  const double median = column.ranked_value(column.rows() / 2) * scale;
+  return [=](Row row) { return std::min(std::max(values[row], low), high) * scale - median; };
+}
+
+void test_spearman(const MidRanks& x, const MidRanks& y, const Products& products,
+                   Correlation& result) {
+  if (!products.varies() || products.xy_variance <= 0) return;
+  // Over permutations, a sum of products has these moments, to first order in 1 / n. A gamma
+  // distribution's excess kurtosis is 1.5 times its squared skewness.
+  const auto n = static_cast<double>(x.by_row.size());
+  const double skew = std::copysign(1.0, products.xy) * x.skew * y.skew / std::sqrt(n);
+  const double kurtosis = (x.excess_kurtosis * y.excess_kurtosis - 6) / n;
+  result.rank_statistic = products.xy * products.xy / products.xy_variance;
+  result.rank_df = 1;
+  result.rank_skew = std::max({0.0, skew, std::sqrt(std::max(kurtosis, 0.0) / 1.5)});
+}
+
+void test_kruskal_wallis(const MidRanks& ranks, const Partition& groups, Correlation& result) {
+  std::vector<double> sums(groups.groups());
+  for (Row row = 0; row < groups.rows(); ++row) sums[groups.group_of(row)] += ranks.by_row[row];
+  // Heavy ties give a small group's mean rank a tail far heavier than normal, so it is left out.
+  const double least = 30 * std::max(ranks.skew * ranks.skew, ranks.excess_kurtosis);
+  double between = 0;
+  Row used = 0;
+  for (Row group = 0; group < groups.groups(); ++group) {
+    if (groups.size(group) < least) continue;
+    between += sums[group] * sums[group] / groups.size(group);
+    ++used;
+  }
+  result.rank_statistic = between / ranks.squares * (groups.rows() - 1);
+  result.rank_df = used == groups.groups() ? used - 1 : used;
+}
+
+Correlation correlate(const Variables& variables, const Context& context) {
+  if (variables.x.size() != 1 || variables.y.size() != 1) {
+    throw std::invalid_argument("a correlation is between two single columns");
+  }
+  const Sample sample(variables, context);
+  const Column& x = *sample.x[0];
+  const Column& y = *sample.y[0];
+  Correlation result;
+  if (x.level_count() <= 1 || y.level_count() <= 1) return result;
+
+  // Two labels are as good as ordered for a test, though not for a sign.
+  const auto unordered = [](const Column& c) {
+    return c.kind() == Kind::nominal && c.level_count() > 2;
+  };
+  if (unordered(x) || unordered(y)) {
+    if (unordered(x) != unordered(y) && sample.given.empty()) {
+      test_kruskal_wallis(MidRanks(unordered(x) ? y : x), (unordered(x) ? x : y).levels(context),
+                          result);
+    }
+    return result;
+  }
+
+  const Row rows = sample.rows();
+  const Partition strata = close_strata(sample, context);
+  const MidRanks x_ranks(x);
+  context.check();
+  const MidRanks y_ranks(y);
+  const Buffer<Row> arranged =
+      strata.groups() > 1 ? strata.arrange(nullptr, context) : Buffer<Row>();
+  const auto products = [&](const auto& u, const auto& v) {
+    context.check();
+    return pooled_products(u, v, strata, arranged);
+  };
+  const Products of_ranks = products([&](Row row) { return x_ranks.by_row[row]; },
+                                     [&](Row row) { return y_ranks.by_row[row]; });
+  test_spearman(x_ranks, y_ranks, of_ranks, result);
+  if (x.kind() == Kind::nominal || y.kind() == Kind::nominal) return result;
+
+  const Row extreme = std::min<Row>(std::max<Row>(rows / 200, 2), (rows - 1) / 8);
+  result.spearman = of_ranks.correlation();
+  result.pearson = products(clipped(x, 0), clipped(y, 0)).correlation();
+  result.clipped_pearson = products(clipped(x, extreme), clipped(y, extreme)).correlation();
+  return result;
+}
+
+}  // namespace
+
+std::vector<Correlation> correlate(const std::vector<Variables>& jobs, const Context& context) {
+  std::vector<Correlation> results(jobs.size());
+  context.for_each_job(
+      jobs.size(), std::min<Row>(rows_of(jobs), Context::kBlock),
+      [&](std::size_t i, const Context& inner) { results[i] = correlate(jobs[i], inner); });
+  return results;
+}
+
+TableTest table_test(const Variables& variables, const Context& context) {
+  const Sample sample = Sample(variables, context).canonical(context);
+  return sample.rows() == 0 ? TableTest() : Contingency(sample, context).test();
+}
+
+Partition local_strata(const Variables& variables, const Context& context) {
+  const Sample sample(variables, context);
+  if (sample.rows() < variables.x[0]->rows()) throw std::invalid_argument("a value is missing");
+  return close_strata(sample.canonical(context), context);
+}
+
+}  // namespace orbitmi
