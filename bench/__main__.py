@@ -1,7 +1,5 @@
 """The command line of the benchmarks. Each part prints Markdown tables."""
 
-from __future__ import annotations
-
 import argparse
 import importlib
 import os

@@ -1,7 +1,5 @@
 """Errors on cases with known truth, beside the peers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """LNC's threshold: the 0.005 quantile of V'/V for k + 1 uniform points in a cube."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bench.report import Run, heading, row

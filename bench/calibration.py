@@ -1,7 +1,5 @@
 """How often each test rejects, with and without an effect, and how often intervals cover."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +12,7 @@ from bench import data
 from bench.report import Run, heading, row
 
 Case = tuple[Any, Any, Any]  # x, y, and a 2-D array of conditions or None
-Draw = Callable[[Generator], Case]
+type Draw = Callable[[Generator], Case]
 
 # A permutation test is exact for any count, and this one keeps the run to minutes.
 PERMUTATIONS = 99

@@ -1,7 +1,5 @@
 """Synthetic columns and tables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 
@@ -10,7 +8,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import stats
 
-Array = NDArray[np.float64]
+type Array = NDArray[np.float64]
 Pair = tuple[Array, Array]
 
 

@@ -1,7 +1,5 @@
 """The README's figure."""
 
-from __future__ import annotations
-
 import orbitmi as om
 from bench.report import Run, save_image
 

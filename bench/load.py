@@ -1,7 +1,5 @@
 """Growth, hostile inputs, interruption, and a table larger than the memory that it may use."""
 
-from __future__ import annotations
-
 import os
 import signal
 import subprocess

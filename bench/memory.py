@@ -1,7 +1,5 @@
 """The peak memory of a call, measured in a process of its own. Linux only."""
 
-from __future__ import annotations
-
 import multiprocessing
 import re
 import time

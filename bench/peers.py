@@ -1,7 +1,5 @@
 """Other tools, each called as its users would, with k = 5 and on one thread."""
 
-from __future__ import annotations
-
 import functools
 import shutil
 import subprocess
@@ -109,7 +107,7 @@ def _nanoflann_program() -> Path:
     try:
         for step in (["-S", source, "-B", build], ["--build", build]):
             subprocess.run(["cmake", *step], check=True, capture_output=True)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         raise MissingPeerError("needs CMake and nanoflann's header") from None
     return build / "ksg"
 

@@ -1,7 +1,5 @@
 """What a run covers, and its Markdown tables, printed a row at a time."""
 
-from __future__ import annotations
-
 import atexit
 import functools
 import platform

@@ -1,7 +1,5 @@
 """The time of one pair against its number of rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

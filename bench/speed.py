@@ -1,7 +1,5 @@
 """The speed targets: each public call with its defaults, on one thread, beside its peer."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor

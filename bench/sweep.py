@@ -1,7 +1,5 @@
 """Speed away from the targets: other shapes, sizes, k, dimensions, real tables and interfaces."""
 
-from __future__ import annotations
-
 import subprocess
 import sys
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """One job timed beside its peer."""
 
-from __future__ import annotations
-
 import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +13,7 @@ from numpy.random import Generator
 from bench.report import Run, duration, heading, row
 from orbitmi import _core
 
-Draw = Callable[[Generator], tuple[Any, ...]]
+type Draw = Callable[[Generator], tuple[Any, ...]]
 
 _BUDGET = 1.5  # seconds of repeats
 

@@ -1,24 +1,14 @@
 """Checks of the options that mean the same in every function."""
 
-from __future__ import annotations
-
 import math
 import numbers
 import operator
 import os
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from orbitmi import _core
 
 _MOST_THREADS = 1024
-
-
-def choice(name: str, value: object, choices: Collection[str]) -> str:
-    if not isinstance(value, str) or value not in choices:
-        listed = ", ".join(map(repr, choices))
-        raise ValueError(f"{name}={value!r} is not an option; use one of {listed}")
-    return value
 
 
 def integer(name: str, value: Any, least: int, most: int) -> int:
@@ -51,7 +41,7 @@ def thread_count(n_jobs: int | None) -> int:
             raise ValueError("n_jobs=0 leaves no thread; use a positive number, or None for all")
         if n_jobs > 0:
             return n_jobs
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cpus = os.process_cpu_count() or 1
     if n_jobs is not None:
         return max(cpus + 1 + n_jobs, 1)
     # joblib and Dask set this in their workers.

@@ -1,7 +1,5 @@
 """The Cython API, for ``from orbitmi.capi cimport ...``. capi.pxd declares it."""
 
-from __future__ import annotations
-
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
 from typing import Any
 

@@ -1,12 +1,16 @@
 """Conditional independence tests for causal-learn's searches."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterable
 from typing import Any, Self
 
+from numpy.typing import NDArray
+
 from orbitmi import _core
+from orbitmi._columns.inputs import (
+    ColumnKeys,
+)
+from orbitmi._columns.job import Job
 from orbitmi._columns.tables import open_table
 from orbitmi._options import Settings
 from orbitmi._screening.study import Study
@@ -18,8 +22,7 @@ try:
     from causallearn.utils.cit import CIT_Base, register_ci_test
 except ImportError as error:
     raise ImportError(
-        "orbitmi.causallearn needs causal-learn 0.1.4.2 or later; install it, or the extra"
-        " orbitmi[causallearn]"
+        "orbitmi.causallearn needs causal-learn; install it, or the extra orbitmi[causallearn]"
     ) from error
 
 __all__ = ["HarteminkTest", "KnnTest", "register"]
@@ -50,7 +53,7 @@ class _Test(CIT_Base):  # type: ignore[misc]
 
     name: str
 
-    def __init__(self, data: Any, cache_path: str | None, *options: Any) -> None:
+    def __init__(self, data: NDArray[Any], cache_path: str | None, *options: Any) -> None:
         super().__init__(data, cache_path=cache_path)
         # causal-learn's own hash covers only the corners of a large array, and its check lets
         # another test's cache file through.
@@ -100,12 +103,12 @@ class KnnTest(_Test):
 
     def __init__(
         self,
-        data: Any,
+        data: NDArray[Any],
         *,
         k: int = 10,
         n_permutations: int | None = None,
-        categorical: Any = None,
-        continuous: Any = None,
+        categorical: ColumnKeys | None = None,
+        continuous: ColumnKeys | None = None,
         seed: int = 0,
         n_jobs: int | None = None,
         cache_path: str | None = None,
@@ -127,7 +130,7 @@ class KnnTest(_Test):
     def _pvalue(self, x: int, y: int, given: list[int]) -> float:
         for position in {x, y, *given} - self._columns.keys():
             self._columns[position] = self._study.features([position])[0].column
-        job = [self._columns[x]], [self._columns[y]], [self._columns[i] for i in given]
+        job = Job([self._columns[x]], [self._columns[y]], [self._columns[i] for i in given])
         return search_pvalue(job, self._study.settings, self._permutations)
 
 
@@ -147,11 +150,11 @@ class HarteminkTest(_Test):
 
     def __init__(
         self,
-        data: Any,
+        data: NDArray[Any],
         *,
         breaks: int = 4,
         ibreaks: int = 10,
-        categorical: Any = None,
+        categorical: ColumnKeys | None = None,
         seed: int = 0,
         n_jobs: int | None = None,
         cache_path: str | None = None,

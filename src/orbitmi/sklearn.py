@@ -1,19 +1,29 @@
 """scikit-learn's mutual information functions, and a feature selector for pipelines."""
 
-from __future__ import annotations
-
 import sys
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orbitmi import _core
+from orbitmi._choices import (
+    Duplicates,
+    SelectorMethod,
+    choice,
+)
+from orbitmi._columns.inputs import (
+    ColumnKey,
+    ColumnLike,
+    Variable,
+)
 from orbitmi._columns.tables import Table, open_table
 from orbitmi._columns.values import Floats, to_array
-from orbitmi._options import Settings, choice, fraction, integer
-from orbitmi._screening.scores import ModelStudy, choose, scores
+from orbitmi._options import Settings, fraction, integer
+from orbitmi._screening.scores import ModelStudy, scores
 from orbitmi._screening.study import Study
+lazy from orbitmi._selection.choose import choose
 
 try:
     from sklearn.base import BaseEstimator
@@ -21,20 +31,23 @@ try:
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
-        "orbitmi.sklearn needs scikit-learn 1.6 or later; install it, or the extra orbitmi[sklearn]"
+        "orbitmi.sklearn needs scikit-learn; install it, or the extra orbitmi[sklearn]"
     ) from error
 
 __all__ = ["MutualInfoSelector", "mutual_info_classif", "mutual_info_regression"]
 
+type DiscreteFeatures = Literal["auto"] | bool | Iterable[ColumnKey]
+type RandomState = int | np.random.RandomState | np.random.Generator
+
 
 def mutual_info_regression(
-    X: Any,
-    y: Any,
+    X: Variable,
+    y: ColumnLike,
     *,
-    discrete_features: Any = "auto",
+    discrete_features: DiscreteFeatures = "auto",
     n_neighbors: int = 3,
     copy: bool = True,
-    random_state: Any = None,
+    random_state: RandomState | None = None,
     n_jobs: int | None = None,
 ) -> Floats:
     """Estimate the mutual information of each column of X with a numeric target.
@@ -72,13 +85,13 @@ def mutual_info_regression(
 
 
 def mutual_info_classif(
-    X: Any,
-    y: Any,
+    X: Variable,
+    y: ColumnLike,
     *,
-    discrete_features: Any = "auto",
+    discrete_features: DiscreteFeatures = "auto",
     n_neighbors: int = 3,
     copy: bool = True,
-    random_state: Any = None,
+    random_state: RandomState | None = None,
     n_jobs: int | None = None,
 ) -> Floats:
     """Estimate the mutual information of each column of X with class labels.
@@ -142,13 +155,13 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self,
         n_features: int | None = None,
         *,
-        method: str = "mrmr",
+        method: SelectorMethod = "mrmr",
         confidence: float = 0.95,
-        discrete_features: Any = "auto",
+        discrete_features: DiscreteFeatures = "auto",
         discrete_target: bool = False,
-        duplicates: str = "drop",
+        duplicates: Duplicates = "drop",
         n_neighbors: int = 5,
-        random_state: Any = None,
+        random_state: RandomState | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_features = n_features
@@ -161,9 +174,9 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Variable, y: ColumnLike) -> Self:
         """Score and choose the features. X and y are as in `mutual_info_regression`."""
-        method = choice("method", self.method, ("mrmr", "cmi", "screen"))
+        method = choice("method", self.method, SelectorMethod)
         confidence = fraction("confidence", self.confidence)
         count = self.n_features
         count = None if count is None else integer("n_features", count, 1, sys.maxsize)
@@ -218,7 +231,7 @@ def _study(
     n_neighbors: int,
     random_state: Any,
     n_jobs: int | None,
-    duplicates: str = "keep",
+    duplicates: Duplicates = "keep",
 ) -> Study:
     if y is None:
         raise ValueError("mutual information requires y to be passed, but the target y is None")

@@ -1,7 +1,5 @@
 """A conditional independence test for tigramite's searches."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -10,9 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orbitmi import _core
+from orbitmi._choices import (
+    TigramiteNullFit,
+    TigramitePermute,
+    TigramiteSignificance,
+    TigramiteTransform,
+    choice,
+)
+from orbitmi._columns.job import Job
 from orbitmi._columns.values import to_values
 from orbitmi._estimators.problem import Problem
-from orbitmi._options import Settings, choice, integer
+from orbitmi._options import Settings, integer
 from orbitmi._screening.study import warn
 from orbitmi._significance.independence import Permutations
 from orbitmi._significance.interval import error_margin
@@ -77,12 +83,12 @@ class CMIknn(CondIndTest):  # type: ignore[misc]
         self,
         knn: float = 0.2,
         shuffle_neighbors: int = _SHUFFLE_NEIGHBORS,
-        significance: str = "shuffle_test",
-        transform: str | None = "ranks",
+        significance: TigramiteSignificance = "shuffle_test",
+        transform: TigramiteTransform | None = "ranks",
         workers: int = -1,
         model_selection_folds: int = 3,
-        null_fit: str | None = None,
-        permute: str = "Y",
+        null_fit: TigramiteNullFit | None = None,
+        permute: TigramitePermute = "Y",
         *,
         seed: int | None = 42,
         **kwargs: Any,
@@ -96,14 +102,14 @@ class CMIknn(CondIndTest):  # type: ignore[misc]
             )
         if kwargs.get("recycle_residuals"):
             raise ValueError("recycle_residuals=True has no use with CMIknn; leave it out")
-        choice("significance", significance, ("shuffle_test", "fixed_thres"))
+        choice("significance", significance, TigramiteSignificance)
         self.knn = knn
         self.shuffle_neighbors = shuffle_neighbors
-        self.transform = choice("transform", transform or "none", _TRANSFORMS)
+        self.transform = choice("transform", transform or "none", TigramiteTransform)
         self.workers = workers
         self.model_selection_folds = model_selection_folds
-        self.null_fit = null_fit and choice("null_fit", null_fit, ("normal", "gamma"))
-        self.permute = choice("permute", permute, ("X", "Y"))
+        self.null_fit = null_fit and choice("null_fit", null_fit, TigramiteNullFit)
+        self.permute = choice("permute", permute, TigramitePermute)
         self._columns = ColumnCache()
         super().__init__(seed=seed, significance=significance, **kwargs)
         drawn = self.random_state.integers(2**63)
@@ -156,7 +162,7 @@ class CMIknn(CondIndTest):  # type: ignore[misc]
             return 1
         if self.sig_blocklength is not None:
             return integer("sig_blocklength", self.sig_blocklength, 1, max(array.shape[1] // 2, 1))
-        # tigramite's own estimate fails on NumPy 2.4.
+        # tigramite's own estimate fails on current NumPy.
         return block_size(array[xyz < 2])
 
     def _problem(
@@ -179,4 +185,4 @@ class CMIknn(CondIndTest):  # type: ignore[misc]
         x, y, given = ([column(row) for row in np.flatnonzero(xyz == role)] for role in range(3))
         transform = _TRANSFORMS[self.transform]
         options = _core.Options(_core.Method.automatic, transform, settings.k, math.nan, False)
-        return Problem((x, y, given), options, settings)
+        return Problem(Job(x, y, given), options, settings)

@@ -211,7 +211,7 @@ def test_names_stay_text_in_a_spreadsheet_and_on_a_terminal(run, frame, tmp_path
         ("screen .", 1, "folder"),
         ("screen mpg --sep ;", 1, "only a file takes 'sep'"),
         ("screen table.csv -t z", 1, "'z'"),
-        ("test table.csv --x a --y z", 1, "--y names 'z'"),
+        ("test table.csv --x a --y z", 1, "--y='z' is not a column"),
         ("screen absent.csv -o out.xlsx", 1, ".parquet"),
         ("screen absent.csv -o absent/out.csv", 1, "no folder"),
         ("screen table.csv -o ./table.csv", 1, "is the input file"),

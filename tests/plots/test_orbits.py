@@ -11,9 +11,11 @@ import pandas as pd
 import pytest
 
 from orbitmi import datasets, orbits
-from orbitmi._orbits.angles import LAYOUTS, feature_angles
-from orbitmi._orbits.axis import RadialAxis
-from orbitmi._orbits.labels import boxes_around, place_labels, shorten, text_width, touching
+from orbitmi._choices import AngleLayout, words
+from orbitmi._plots.orbits.angles import feature_angles
+from orbitmi._plots.orbits.axis import RadialAxis
+from orbitmi._plots.orbits.labels import boxes_around, place_labels, touching
+from orbitmi._plots.text import shorten, text_width
 
 ENGINE = {"weight", "displacement", "cylinders", "horsepower"}
 
@@ -199,7 +201,7 @@ def test_automatic_and_categorical_targets(table):
     assert not trace(system.figure(), "features").marker.showscale
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("layout", words(AngleLayout))
 def test_mpg_engine_columns_sit_side_by_side(layout):
     assert side_by_side(
         drawn(orbits(datasets.load_mpg(), "mpg", angle_layout=layout))["angle"], ENGINE
@@ -237,7 +239,7 @@ def test_every_redundant_group_is_one_run(layout, seed):
     assert (np.ptp(gaps) < 1e-9) == (layout == "ordered")
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("layout", words(AngleLayout))
 @pytest.mark.parametrize("count", [0, 1, 2, 5])
 @pytest.mark.parametrize("value", [0.0, 1.0, np.nan])
 def test_angles_of_degenerate_matrices(layout, count, value):

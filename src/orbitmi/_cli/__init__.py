@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from orbitmi._cli.arguments import build_parser
 from orbitmi._cli.terminal import tell
+lazy from orbitmi._cli.commands import run
 
 __all__ = ["main"]
 
@@ -30,9 +31,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = build_parser().parse_args(argv)
-        # Importing pandas takes longer than all of --help.
-        from orbitmi._cli.commands import run
-
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")

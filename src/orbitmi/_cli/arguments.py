@@ -4,6 +4,17 @@ import argparse
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+from orbitmi import __version__
+from orbitmi._choices import (
+    AngleLayout,
+    IndependenceMethod,
+    MarkerSize,
+    PageTheme,
+    RadialScale,
+    SelectionMethod,
+    words,
+)
+
 _EXAMPLES = {
     "screen": [
         "penguins --target body_mass_g",
@@ -32,16 +43,6 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"orbitmi: error: {message} (see {self.prog} --help)\n")
 
 
-class _Version(argparse.Action):
-    """Like argparse's own, but looks the version up only when it is asked for."""
-
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        import orbitmi
-
-        print(f"orbitmi {orbitmi.__version__}")
-        parser.exit()
-
-
 def build_parser() -> argparse.ArgumentParser:
     """Return the parser.
 
@@ -54,13 +55,7 @@ def build_parser() -> argparse.ArgumentParser:
         epilog=_examples([f"{name} {examples[0]}" for name, examples in _EXAMPLES.items()]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument(
-        "--version",
-        action=_Version,
-        nargs=0,
-        default=argparse.SUPPRESS,
-        help="show the version and exit",
-    )
+    parser.add_argument("--version", action="version", version=f"orbitmi {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     own_options: dict[str, Callable[[argparse.ArgumentParser], None]] = {
         "screen": _screen,
@@ -157,7 +152,7 @@ def _select(command: argparse.ArgumentParser) -> None:
     _target(command)
     command.add_argument(
         "--method",
-        choices=["mrmr", "cmi"],
+        choices=words(SelectionMethod),
         help="relevance less redundancy, or conditional MI given the picks (default: mrmr)",
     )
     command.add_argument(
@@ -176,7 +171,7 @@ def _test(command: argparse.ArgumentParser) -> None:
     add("-x", "--x", **_several("NAME"), required=True, help="the column(s) on one side")
     add("-y", "--y", "-t", "--target", **_several("NAME"), required=True, help="and on the other")
     _given(command)
-    add("--method", choices=["knn", "binned", "chi2", "g2"], help="the test (default: knn)")
+    add("--method", choices=words(IndependenceMethod), help="the test (default: knn)")
     add("--permutations", dest="n_permutations", **_at_least(1), help="shuffles (default: 999)")
     add("--block-size", **_at_least(1), help="shuffle blocks of N rows, for a time series")
     add("--bins", **_at_least(2), help="the number of bins, where the method bins numbers")
@@ -188,17 +183,17 @@ def _orbits(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("the plot").add_argument
     add(
         "--angle-layout",
-        choices=["spread", "ordered", "embed"],
+        choices=words(AngleLayout),
         help="how redundancy sets the angles (default: spread)",
     )
-    add("--scale", choices=["info", "linear"], help="how strength sets the radius (default: info)")
-    add("--size", choices=["gain", "rinfo", "uniform"], help="the markers' area (default: gain)")
+    add("--scale", choices=words(RadialScale), help="how strength sets the radius (default: info)")
+    add("--size", choices=words(MarkerSize), help="the markers' area (default: gain)")
     add("--selection", action="store_true", help="number the selected features in pick order")
     add("--uncertainty", action="store_true", help="draw each feature's interval")
     add("--no-calibrate", dest="calibrate", action="store_false", help="draw no chance boundary")
     add("--max-features", **_at_least(1), help="the most features to draw (default: 30)")
     add("--show-noise", action="store_true", help="draw features that are not significant too")
-    add("--theme", choices=["auto", "light", "dark"], help="the page's theme (default: auto)")
+    add("--theme", choices=words(PageTheme), help="the page's theme (default: auto)")
 
 
 def _shared(command: argparse.ArgumentParser) -> None:

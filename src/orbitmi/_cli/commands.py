@@ -1,10 +1,8 @@
 """Each command: from parsed arguments to a library call, and from its result to a report."""
 
-from __future__ import annotations
-
 import argparse
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,14 +11,18 @@ from typing import Any
 import pandas as pd
 
 import orbitmi as om
-from orbitmi import datasets
+from orbitmi import _core, datasets
 from orbitmi._cli.output import Report, check_output, write_report
 from orbitmi._cli.terminal import printable, render_matrix, render_table, tell
+from orbitmi._columns.declared import checked_kind, declared_kinds
+from orbitmi._columns.job import Job
+from orbitmi._columns.tables import Table, open_table
+from orbitmi._columns.values import to_values
 from orbitmi._files import FileTable, open_file
-from orbitmi._files.options import ReadKeywords, listing, locate
+from orbitmi._files.options import ReadKeywords, listing
 
-Data = FileTable | pd.DataFrame
-Keywords = dict[str, Any]
+type Data = FileTable | pd.DataFrame
+type Keywords = dict[str, Any]
 
 _ORBIT_COLUMNS = ["name", "kind", "n", "r_info", "spearman", "nonlinearity", "pick", "gain"]
 _ORBIT_COLUMNS += ["selected", "status", "note"]
@@ -124,26 +126,22 @@ def _matrix(data: Data, keywords: Keywords) -> Report:
         matrix.rename_axis(index=heading, columns=None).reset_index(),
         render_matrix(matrix),
         document=matrix.to_dict("index"),
-        figure=lambda: _plots().plot_matrix(matrix),
+        figure=lambda: om.plot_matrix(matrix),
     )
 
 
 def _test(data: Data, keywords: Keywords) -> Report:
-    known = data.names if isinstance(data, FileTable) else list(data.columns)
-
-    def take(option: str) -> list[str]:
-        return [known[i] for i in locate(f"--{option}", keywords.pop(option, []), known)]
-
     subject = f"Independence of {', '.join(keywords['x'])} and {', '.join(keywords['y'])}"
     title = _title(subject, data, keywords)
-    sides = {side: take(side) for side in ("x", "y", "given")}
-    labels, numbers = take("categorical"), take("continuous")
-    if both := [name for name in numbers if name in labels]:
-        raise ValueError(f"column {both[0]!r} is in both categorical and continuous")
-    x, y, given = (_columns(data, names, labels, numbers) for names in sides.values())
+    table = open_table(data)
+    sides = {side: table.positions(keywords.pop(side, None), f"--{side}") for side in Job._fields}
+    declared = declared_kinds(
+        table, keywords.pop("categorical", None), keywords.pop("continuous", None)
+    )
+    x, y, given = (_columns(table, positions, declared) for positions in sides.values())
     discrete = {
-        side: [False if name in numbers else None for name in names]
-        for side, names in sides.items()
+        side: [False if declared.get(at) == _core.Kind.continuous else None for at in positions]
+        for side, positions in sides.items()
     }
     result = om.independence_test(x, y, given, discrete=discrete, nan_policy="omit", **keywords)
 
@@ -155,24 +153,24 @@ def _test(data: Data, keywords: Keywords) -> Report:
         frame,
         render_table(frame.dropna(axis="columns")),
         document=frame.to_dict("records")[0],
-        figure=lambda: _plots().plot_null(result),
+        figure=lambda: om.plot_null(result),
     )
 
 
 def _columns(
-    data: Data, names: list[str], labels: Sequence[str], numbers: Sequence[str]
-) -> pd.DataFrame | None:
-    """Read only the named columns, with those in `labels` as categoricals."""
-    if not names:
-        return None
-    if isinstance(data, FileTable):
-        frame = pd.concat(data.read([data.names.index(name) for name in names]), axis="columns")
-    else:
-        frame = data[names]
-    for name, column in frame.items():
-        if name in numbers and column.dtype.kind not in "biufmM":
-            raise ValueError(f"column {name!r} is in continuous but holds labels; convert it")
-    return frame.astype({name: "category" for name in names if name in labels})
+    table: Table, positions: Sequence[int], declared: Mapping[int, _core.Kind]
+) -> dict[Hashable, pd.Series]:
+    """Read only these columns, with those declared as labels as categoricals."""
+    columns = {}
+    for position, column in zip(
+        positions, table.fetch(positions) if positions else (), strict=True
+    ):
+        name, series = table.names[position], pd.Series(column)
+        if position in declared:
+            kind = checked_kind(to_values(series, f"column {name!r}"), declared[position])
+            series = series.astype("category") if kind == _core.Kind.nominal else series
+        columns[name] = series
+    return columns
 
 
 def _orbits(data: Data, keywords: Keywords) -> Report:
@@ -187,13 +185,6 @@ def _orbits(data: Data, keywords: Keywords) -> Report:
         f"{render_table(frame[_ORBIT_COLUMNS])}\n\n{hint}",
         write_page=lambda path: system.to_html(path, theme=theme),
     )
-
-
-def _plots() -> Any:
-    # Plotly is slow to import, and only HTML needs it.
-    from orbitmi import plots
-
-    return plots
 
 
 _COMMANDS: dict[str, Callable[[Data, Keywords], Report]] = {

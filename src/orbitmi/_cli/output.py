@@ -1,44 +1,24 @@
 """Writing a command's result to a file."""
 
-from __future__ import annotations
-
-import html
 import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+lazy import duckdb
+lazy import plotly.graph_objects as go
 
 from orbitmi._cli.terminal import format_frame
 from orbitmi._files import write_atomically
 from orbitmi._files.engine import connect
 from orbitmi._files.paths import check_destination, user_path
+from orbitmi._plots.page import table_page
 
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
-
-_PAGE = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title}</title>
-<style>
-body {{ font: 15px/1.4 system-ui, sans-serif; margin: 2rem; }}
-h1 {{ font-size: 1.15rem; }}
-table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; }}
-th, td {{ padding: .3rem .7rem; border-bottom: 1px solid #ddd; text-align: left; }}
-.number {{ text-align: right; }}
-</style>
-<h1>{title}</h1>
-{figure}
-<table>
-{rows}
-</table>
-</html>
-"""
+# A dataclass evaluates its annotations, which would load Plotly. An alias stays unevaluated.
+type _Draw = Callable[[], go.Figure]
 
 
 @dataclass(frozen=True)
@@ -51,7 +31,7 @@ class Report:
     """What the terminal shows below the title."""
     document: object = None
     """What JSON holds, if not the frame's rows."""
-    figure: Callable[[], go.Figure] | None = None
+    figure: _Draw | None = None
     """What HTML shows above the table."""
     write_page: Callable[[Path], object] | None = None
     """A writer of the whole HTML page, in place of the plain one."""
@@ -100,13 +80,9 @@ def _write_json(report: Report, path: Path) -> None:
 
 
 def _write_parquet(report: Report, path: Path) -> None:
-    import duckdb
-
-    # Older DuckDB releases do not know pandas 3's string type.
-    text = {name: object for name, dtype in report.frame.dtypes.items() if dtype.kind == "O"}
     try:
         with connect() as connection:
-            connection.from_df(report.frame.astype(text)).write_parquet(str(path))
+            connection.from_df(report.frame).write_parquet(str(path))
     except duckdb.IOException as error:
         raise OSError(f"cannot write {path.name}: {error}") from None
 
@@ -115,16 +91,9 @@ def _write_html(report: Report, path: Path) -> None:
     if report.write_page is not None:
         report.write_page(path)
         return
-    styles = [' class="number"' if dtype.kind in "fiu" else "" for dtype in report.frame.dtypes]
-    rows: list[str] = []
-    for cells in zip(*format_frame(report.frame), strict=True):
-        tag = "td" if rows else "th"
-        pairs = zip(styles, map(html.escape, cells), strict=True)
-        rows.append(f"<tr>{''.join(f'<{tag}{style}>{cell}</{tag}>' for style, cell in pairs)}</tr>")
-    figure = ""
-    if report.figure is not None:
-        figure = report.figure().to_html(full_html=False, config={"displaylogo": False})
-    page = _PAGE.format(title=html.escape(report.title), figure=figure, rows="\n".join(rows))
+    numeric = [dtype.kind in "fiu" for dtype in report.frame.dtypes]
+    figure = None if report.figure is None else report.figure()
+    page = table_page(report.title, format_frame(report.frame), numeric, figure)
     path.write_text(page, encoding="utf-8")
 
 

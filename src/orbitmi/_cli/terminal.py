@@ -1,15 +1,12 @@
 """Tables and messages for a terminal."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    import pandas as pd
+lazy import pandas as pd
 
 
 def tell(message: str) -> None:
@@ -22,7 +19,7 @@ def printable(text: str) -> str:
     return "".join(repr(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in text)
 
 
-def format_cells(column: pd.Series[Any], *, probabilities: bool = False) -> list[str]:
+def format_cells(column: pd.Series, *, probabilities: bool = False) -> list[str]:
     """Return a result column as text, with a dash for a number that is missing."""
     blank = "-" if column.dtype.kind in "fiu" else ""
 

@@ -1,20 +1,16 @@
 """The x, y and given of an estimator or a test."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from orbitmi import _core
+from orbitmi._choices import NanPolicy, choice
+from orbitmi._columns.job import Job
 from orbitmi._columns.tables import as_table
 from orbitmi._columns.values import Values, prepare, to_values
-from orbitmi._options import Settings, choice
-
-Job: TypeAlias = tuple[Sequence[_core.Column], Sequence[_core.Column], Sequence[_core.Column]]
-
-_ROLES = ("x", "y", "given")
+from orbitmi._options import Settings
 
 
 class Argument(NamedTuple):
@@ -38,13 +34,13 @@ class Argument(NamedTuple):
         return Argument(self.role, Values(self.values.title, codes, "ordered"), True)
 
 
-def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: str) -> list[Argument]:
+def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: NanPolicy) -> list[Argument]:
     """Split the arguments into columns, all of one length.
 
     Missing values that are not omitted stay for `prepare_job` to refuse, since the core counts them
     at no cost.
     """
-    choice("nan_policy", nan_policy, ("raise", "omit"))
+    choice("nan_policy", nan_policy, NanPolicy)
     columns = {
         role: _split(value, role)
         for role, value in data.items()
@@ -162,12 +158,12 @@ def prepare_job(
         settings.seed,
         settings.threads,
     )
-    by_role: dict[str, list[_core.Column]] = {role: [] for role in _ROLES}
+    by_role: dict[str, list[_core.Column]] = {role: [] for role in Job._fields}
     for argument, column in zip(arguments, columns, strict=True):
         if column.missing:
             check_complete(argument.values)
         by_role[argument.role].append(column)
-    return by_role["x"], by_role["y"], by_role["given"]
+    return Job(**by_role)
 
 
 def inferred_kind(argument: Argument) -> _core.Kind:

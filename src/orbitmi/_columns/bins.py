@@ -1,18 +1,16 @@
 """Numbers to bins."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orbitmi import _core
+from orbitmi._choices import BinRule, choice
 from orbitmi._columns.values import Floats, Values, check_finite
-from orbitmi._options import choice, integer
+from orbitmi._options import integer
 
 MAX_BINS = 1_000_000
-_RULES = ("auto", "doane", "fd", "rice", "scott", "sqrt", "sturges")
 
 
 def sorted_present(column: Values) -> Floats:
@@ -54,7 +52,7 @@ def histogram_codes(column: Values, bins: Any) -> Floats:
     # NumPy's rules take squares, which overflow or vanish in extreme units. This scaling is exact.
     array = np.ldexp(column.array, -np.frexp(np.abs(column.array).max())[1])
     if isinstance(bins, str):
-        choice("bins", bins, _RULES)
+        choice("bins", bins, BinRule)
         if bins in ("fd", "auto"):
             # A width that ignores outliers can ask NumPy for more edges than memory holds.
             width = 2 * np.ptp(np.quantile(array, [0.25, 0.75])) / np.cbrt(array.size)

@@ -5,17 +5,15 @@ look dependent. But rounded tables repeat rows by chance, and those repeats are 
 in that chance also makes near-copies, which agree in all columns but one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orbitmi._columns.values import Floats, Values
 
-Hashes: TypeAlias = NDArray[np.uint64]
+type Hashes = NDArray[np.uint64]
 
 # A column needs more values than this to count as continuous here.
 _FEW_LEVELS = 32

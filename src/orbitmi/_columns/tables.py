@@ -1,8 +1,5 @@
 """Every kind of table behind one interface that reads a few columns at a time."""
 
-from __future__ import annotations
-
-import difflib
 import mmap
 import os
 from collections import Counter
@@ -12,9 +9,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import narwhals as nw
 
 from orbitmi._columns.values import Values, check_rows, library_of, to_array, to_values
-from orbitmi._names import find_name
+from orbitmi._names import ColumnNames
 
 # A batch of about this many values stays in cache from one step to the next.
 _BATCH_VALUES = 2**20
@@ -55,23 +53,11 @@ class Table:
             yield positions[start : start + size]
 
     @cached_property
-    def _position_of(self) -> dict[Hashable, int]:
-        return {name: position for position, name in enumerate(self.names)}
+    def _lookup(self) -> ColumnNames:
+        return ColumnNames(self.names)
 
-    def position(self, key: Any, argument: str) -> int:
-        """Find a column by name, or failing that by position."""
-        if isinstance(key, Hashable) and not isinstance(key, bool):
-            if key in self._position_of:
-                return self._position_of[key]
-            if isinstance(key, int | np.integer) and -len(self.names) <= key < len(self.names):
-                return int(key) % len(self.names)
-            if isinstance(key, str) and (found := find_name(key, self.names)) is not None:
-                return found
-        spelled = {str(name).casefold().strip(): name for name in self.names}
-        close = difflib.get_close_matches(str(key).casefold(), spelled, n=1)
-        listed = ", ".join(map(repr, self.names[:12])) + (", ..." if len(self.names) > 12 else "")
-        hint = f"did you mean {spelled[close[0]]!r}?" if close else f"the columns are {listed}"
-        raise ValueError(f"{argument}={key!r} is not a column; {hint}")
+    def position(self, key: object, argument: str) -> int:
+        return self._lookup.position(key, argument)
 
     def positions(self, keys: Any, argument: str) -> list[int]:
         """Find one column, several, or those that a mask of booleans marks."""
@@ -86,7 +72,7 @@ class Table:
 
     def is_key(self, key: Any) -> bool:
         if isinstance(key, tuple):
-            return all(isinstance(part, Hashable) for part in key) and key in self._position_of
+            return all(isinstance(part, Hashable) for part in key) and key in self._lookup
         return isinstance(key, str | bytes) or not hasattr(key, "__iter__")
 
 
@@ -183,8 +169,6 @@ def as_table(data: Any, title: str) -> Table:
 
 
 def _from_narwhals(data: Any) -> Table:
-    import narwhals as nw
-
     if hasattr(data, "collect"):
         data = data.collect()
     elif hasattr(data, "num_columns") and not hasattr(data, "to_batches"):

@@ -1,7 +1,5 @@
 """One column of any library's type, as float64 with NaN for missing values."""
 
-from __future__ import annotations
-
 import datetime
 import decimal
 import math
@@ -9,15 +7,17 @@ import numbers
 import re
 import sys
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import narwhals as nw
+lazy import pandas as pd
 
 from orbitmi import _core
 
-Floats: TypeAlias = NDArray[np.float64]
-Nature: TypeAlias = Literal["number", "datetime", "ordered", "label"]
+type Floats = NDArray[np.float64]
+type Nature = Literal["number", "datetime", "ordered", "label"]
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
 _NUMERAL = re.compile(r"\s*[-+]?(0|[1-9]\d*|(?=\.\d))(\.\d*)?([eE][-+]?\d+)?\s*")
@@ -158,8 +158,6 @@ def _factorize(items: list[Any], title: str) -> tuple[NDArray[np.intp], list[Any
 
 
 def _from_pandas(column: Any, title: str) -> Values:
-    import pandas as pd
-
     check_rows(len(column), title)
     is_array = isinstance(column, pd.api.extensions.ExtensionArray)
     series: Any = pd.Series(column, copy=False) if is_array else column
@@ -183,14 +181,12 @@ def _from_pandas(column: Any, title: str) -> Values:
         )
     try:
         codes, distinct = series.array.factorize()
-    except (TypeError, NotImplementedError):
+    except TypeError, NotImplementedError:
         raise TypeError(f"{title} has dtype {dtype}; pass numbers, dates or labels") from None
     return _from_distinct(codes, distinct.tolist(), title)
 
 
 def _from_narwhals(native: Any, title: str) -> Values:
-    import narwhals as nw
-
     if library_of(native) == "pyarrow" and not hasattr(native, "chunks"):
         native = sys.modules["pyarrow"].chunked_array([native])
     series = nw.from_native(native, series_only=True)

@@ -1,13 +1,13 @@
 """Shannon and differential entropy."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from orbitmi import _core
+from orbitmi._choices import BinRule, EntropyMethod, NanPolicy, choice
 from orbitmi._columns.arguments import Argument, prepare_job, read_arguments
+from orbitmi._columns.inputs import Discrete, Variable
+from orbitmi._columns.job import Job
 from orbitmi._estimators.problem import (
     Problem,
     binned,
@@ -15,19 +15,19 @@ from orbitmi._estimators.problem import (
     check_countable,
     too_few_rows,
 )
-from orbitmi._options import Settings, choice, nats_per_unit
+from orbitmi._options import Settings, nats_per_unit
 
 
 def entropy(
-    x: Any,
-    given: Any = None,
+    x: Variable,
+    given: Variable | None = None,
     *,
     k: int = 5,
-    method: str = "auto",
-    discrete: Any = None,
-    bins: int | str | None = None,
+    method: EntropyMethod = "auto",
+    discrete: Discrete | None = None,
+    bins: int | BinRule | None = None,
     base: float = math.e,
-    nan_policy: str = "raise",
+    nan_policy: NanPolicy = "raise",
     seed: int = 0,
     n_jobs: int | None = None,
 ) -> float:
@@ -57,7 +57,7 @@ def entropy(
     2.0
     """
     unit = nats_per_unit(base)
-    choice("method", method, ("auto", "knn", "plugin", "binned"))
+    choice("method", method, EntropyMethod)
     check_bins_apply(bins, method, ("binned",))
     settings = Settings.check(k, seed, n_jobs)
     arguments = read_arguments({"x": x, "given": given}, discrete, nan_policy)
@@ -77,8 +77,9 @@ def entropy(
             return argument.kind(_core.Kind.automatic)
         return _core.Kind.discrete if countable(argument) else _core.Kind.continuous
 
-    own, _, condition = prepare_job(arguments, kind_of, settings)
-    for argument, column in zip(arguments, [*own, *condition], strict=True):
+    job = prepare_job(arguments, kind_of, settings)
+    own, condition = job.x, job.given
+    for argument, column in zip(arguments, job.columns, strict=True):
         if method == "plugin":
             check_countable(argument, column)
         elif not shannon and not column.is_label:
@@ -86,7 +87,7 @@ def entropy(
 
     if shannon and not all(column.is_label for column in condition):
         # The difference of two differential entropies would be far noisier.
-        shared = Problem((own, condition, ()), settings.options(), settings).estimate()
+        shared = Problem(Job(own, condition), settings.options(), settings).estimate()
         return (_joint_entropy(own, settings) - shared) / unit
     joint = _joint_entropy([*own, *condition], settings)
     return (joint - _joint_entropy(condition, settings) if condition else joint) / unit

@@ -1,29 +1,41 @@
 """Mutual information, and its scale of correlations."""
 
-from __future__ import annotations
-
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal, overload
 
 import numpy as np
+from numpy.typing import NDArray
+lazy import pandas as pd
 
+from orbitmi._choices import (
+    BinRule,
+    EstimatorMethod,
+    NanPolicy,
+    TransformName,
+)
+from orbitmi._columns.inputs import (
+    Discrete,
+    Variable,
+)
+from orbitmi._columns.values import Floats
 from orbitmi._estimators.problem import pose
 from orbitmi._options import nats_per_unit
 
 
 def mutual_info(
-    x: Any,
-    y: Any,
-    given: Any = None,
+    x: Variable,
+    y: Variable,
+    given: Variable | None = None,
     *,
     k: int | None = None,
-    method: str = "auto",
-    transform: str = "auto",
-    discrete: Any = None,
-    bins: int | str | None = None,
-    alpha: float | str = "auto",
+    method: EstimatorMethod = "auto",
+    transform: TransformName = "auto",
+    discrete: Discrete | None = None,
+    bins: int | BinRule | None = None,
+    alpha: float | Literal["auto"] = "auto",
     base: float = math.e,
-    nan_policy: str = "raise",
+    nan_policy: NanPolicy = "raise",
     seed: int = 0,
     n_jobs: int | None = None,
 ) -> float:
@@ -88,6 +100,12 @@ def mutual_info(
     return problem.estimate() / unit
 
 
+@overload
+def linfoot(mi: float) -> float: ...
+@overload
+def linfoot[Labelled: (pd.Series, pd.DataFrame)](mi: Labelled) -> Labelled: ...
+@overload
+def linfoot(mi: Sequence[float] | NDArray[Any]) -> Floats: ...
 def linfoot(mi: Any) -> Any:
     """Put mutual information in nats on the scale of a correlation: sqrt(1 - exp(-2 mi)).
 

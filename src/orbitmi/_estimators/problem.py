@@ -1,18 +1,25 @@
 """From a caller's arguments and options to a job for the core."""
 
-from __future__ import annotations
-
 import math
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from orbitmi import _core
-from orbitmi._columns.arguments import Argument, Job, check_complete, prepare_job, read_arguments
+from orbitmi._choices import (
+    BinRule,
+    EstimatorMethod,
+    NanPolicy,
+    TransformName,
+    choice,
+)
+from orbitmi._columns.arguments import Argument, check_complete, prepare_job, read_arguments
 from orbitmi._columns.bins import MAX_BINS, equal_frequency_codes, histogram_codes
-from orbitmi._options import Settings, choice, fraction
+from orbitmi._columns.inputs import Discrete, Variable
+from orbitmi._columns.job import Job
+from orbitmi._options import Settings, fraction
 
-_METHODS = {
+_METHODS: dict[EstimatorMethod, _core.Method] = {
     "auto": _core.Method.automatic,
     "ksg1": _core.Method.ksg1,
     "ksg2": _core.Method.ksg2,
@@ -20,7 +27,7 @@ _METHODS = {
     "plugin": _core.Method.plugin,
     "binned": _core.Method.plugin,
 }
-_TRANSFORMS = {
+_TRANSFORMS: dict[TransformName, _core.Transform] = {
     "auto": _core.Transform.rank,
     "rank": _core.Transform.rank,
     "standardize": _core.Transform.standardize,
@@ -35,7 +42,7 @@ class Problem(NamedTuple):
 
     @property
     def rows(self) -> int:
-        return self.job[0][0].rows
+        return self.job.x[0].rows
 
     def estimate(self) -> float:
         value, rows = _core.mutual_info(self.job, self.options, self.settings.threads)
@@ -51,22 +58,22 @@ def too_few_rows(k: int, rows: int) -> ValueError:
 
 
 def pose(
-    x: Any,
-    y: Any,
-    given: Any,
+    x: Variable,
+    y: Variable,
+    given: Variable | None,
     *,
     k: int | None,
-    method: str,
-    transform: str,
-    discrete: Any,
-    bins: Any,
-    alpha: Any,
-    nan_policy: str,
+    method: EstimatorMethod,
+    transform: TransformName,
+    discrete: Discrete | None,
+    bins: int | BinRule | None,
+    alpha: float | Literal["auto"],
+    nan_policy: NanPolicy,
     seed: int,
     n_jobs: int | None,
 ) -> Problem:
-    choice("method", method, _METHODS)
-    choice("transform", transform, _TRANSFORMS)
+    choice("method", method, EstimatorMethod)
+    choice("transform", transform, TransformName)
     check_bins_apply(bins, method, ("binned",))
     automatic_alpha = isinstance(alpha, str) and choice("alpha", alpha, ("auto",))
     if not automatic_alpha and method != "lnc":
@@ -86,7 +93,7 @@ def pose(
     numbers = _core.Kind.automatic if method == "auto" else _core.Kind.continuous
     job = prepare_job(arguments, lambda argument: argument.kind(numbers), settings)
     if method == "plugin":
-        for argument, column in zip(arguments, [*job[0], *job[1], *job[2]], strict=True):
+        for argument, column in zip(arguments, job.columns, strict=True):
             check_countable(argument, column)
     options = _core.Options(_METHODS[method], _TRANSFORMS[transform], settings.k, threshold, False)
     return Problem(job, options, settings)

@@ -1,7 +1,5 @@
 """Deciding whether a column of text holds numbers, dates or labels."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -16,10 +14,10 @@ from numpy.typing import NDArray
 from orbitmi._files.dates import clock_seconds, looks_like_date, looks_like_month, parse_dates
 from orbitmi._files.missing import missing_among_numbers
 from orbitmi._files.numerals import Numeral, parse_numeral, proven_marks
-from orbitmi._files.options import Options, listing, spell
+from orbitmi._files.options import ReadOptions, listing, spell
 
-Values = NDArray[Any] | pd.Categorical | pd.arrays.IntegerArray
-Kind = Literal["numbers", "dates", "clock", "codes", "labels"]
+type ParsedColumn = NDArray[Any] | pd.Categorical | pd.arrays.IntegerArray
+type CellType = Literal["numbers", "dates", "clock", "codes", "labels"]
 
 _SAMPLE = 400
 
@@ -31,10 +29,10 @@ class TextColumn:
     name: str
     texts: list[str]
     codes: NDArray[np.intp]
-    options: Options
+    options: ReadOptions
 
     @classmethod
-    def from_cells(cls, name: str, cells: NDArray[Any], options: Options) -> TextColumn:
+    def from_cells(cls, name: str, cells: NDArray[Any], options: ReadOptions) -> TextColumn:
         """Build from an object array that is masked where a cell is null."""
         codes, distinct = pd.factorize(np.where(np.ma.getmaskarray(cells), "", cells))
         return cls(name, [clean(text) for text in distinct], codes, options)
@@ -53,7 +51,7 @@ class TextColumn:
         return np.bincount(self.codes, minlength=len(self.texts))[self.present]
 
     @cached_property
-    def kind(self) -> Kind:
+    def kind(self) -> CellType:
         """What most of the column is. "codes" are labels of which most look like numbers."""
         if not self.present:
             return "labels"
@@ -213,7 +211,7 @@ def codes_remarks(columns: Iterable[TextColumn]) -> list[str]:
     ]
 
 
-def with_missing(values: NDArray[Any], options: Options) -> Values:
+def with_missing(values: NDArray[Any], options: ReadOptions) -> ParsedColumn:
     """Blank what is masked, and the numbers that `na_values` lists in any spelling (-999.0)."""
     missing, values = np.ma.getmask(values), np.ma.getdata(values)
     numerals = filter(None, map(parse_numeral, options.na_values))

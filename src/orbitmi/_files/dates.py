@@ -125,7 +125,7 @@ def _format_of(text: str, days: list[str]) -> str | None:
 def _fits(text: str, date_format: str) -> bool:
     try:
         datetime.strptime(text, date_format)
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return False
     return True
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from orbitmi._files.cells import (
+    ParsedColumn,
     TextColumn,
-    Values,
     codes_remarks,
     marks_of,
     with_missing,
@@ -21,7 +21,7 @@ from orbitmi._files.layout import Layout, find_layout
 from orbitmi._files.missing import missing_among_labels, missing_among_numbers
 from orbitmi._files.names import unique_names
 from orbitmi._files.numerals import PLAIN, parse_numeral, proven_marks
-from orbitmi._files.options import Options, listing, spell
+from orbitmi._files.options import ReadOptions, listing, spell
 
 _SUMMARY = re.compile(
     r"(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|average|mean)\W*", re.I
@@ -31,7 +31,7 @@ _SUMMARY = re.compile(
 class DelimitedFile:
     """A CSV or TSV file, parsed once and held in memory."""
 
-    def __init__(self, path: Path, options: Options) -> None:
+    def __init__(self, path: Path, options: ReadOptions) -> None:
         layout = find_layout(read_head(path, options), options)
         names, renamed = unique_names(layout.names)
         self.remarks = layout.remarks + renamed
@@ -72,11 +72,11 @@ class DelimitedFile:
         if options.skip_footer is None:
             _refuse_totals(self.names, self._columns)
 
-    def read(self, positions: Sequence[int]) -> list[Values]:
+    def read(self, positions: Sequence[int]) -> list[ParsedColumn]:
         return [self._columns[i].copy() for i in positions]
 
     def _label(
-        self, columns: dict[int, TextColumn], spellings: set[str], options: Options
+        self, columns: dict[int, TextColumn], spellings: set[str], options: ReadOptions
     ) -> dict[int, pd.Categorical]:
         """Convert the columns of labels, remarking on those that may not be what was meant."""
         labels, doubts, twins = {}, {}, {}
@@ -103,7 +103,7 @@ class DelimitedFile:
         return labels
 
 
-def _survey(layout: Layout, labelled: set[int], options: Options) -> tuple[Plan, set[str]]:
+def _survey(layout: Layout, labelled: set[int], options: ReadOptions) -> tuple[Plan, set[str]]:
     """Plan the reading from the first rows; also return the decimal marks that they prove."""
     plain: dict[str, list[int]] = {".": [], ",": []}
     dates = []
@@ -137,7 +137,7 @@ def _sole(marks: set[str]) -> str | None:
     return next(iter(marks)) if len(marks) == 1 else None
 
 
-def _without_empty_rows(columns: list[Values]) -> list[Values]:
+def _without_empty_rows(columns: list[ParsedColumn]) -> list[ParsedColumn]:
     """Leave out rows in which every value is missing, such as a rule of dashes."""
     empty = np.ones(len(columns[0]), dtype=bool)
     for column in columns:
@@ -149,7 +149,7 @@ def _without_empty_rows(columns: list[Values]) -> list[Values]:
     return [column[~empty] for column in columns]
 
 
-def _narrow(values: Values) -> Values:
+def _narrow(values: ParsedColumn) -> ParsedColumn:
     """Where nothing is missing, return whole numbers as integers and True and False as booleans."""
     if isinstance(values, pd.Categorical):
         if list(values.categories[:3]) == ["False", "True"] and values.codes.min() >= 0:
@@ -170,7 +170,7 @@ def _twins(labels: pd.Categorical) -> tuple[str, str] | None:
     return None
 
 
-def _refuse_totals(names: list[str], columns: list[Values]) -> None:
+def _refuse_totals(names: list[str], columns: list[ParsedColumn]) -> None:
     """Refuse a last row that sums up the others: it would be an outlier in every column."""
     remedy = f"pass {spell('skip_footer', 1)} to leave it out, or {spell('skip_footer', 0)} if not"
     sums, others = [], 0

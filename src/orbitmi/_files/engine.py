@@ -1,22 +1,16 @@
 """The connection to DuckDB, which parses every file."""
 
-from __future__ import annotations
-
 import glob
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import duckdb
+lazy import duckdb
 
 
 @contextmanager
 def connect() -> Iterator[duckdb.DuckDBPyConnection]:
     """Open a private in-memory database that downloads nothing and keeps rows in file order."""
-    import duckdb
-
     connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,

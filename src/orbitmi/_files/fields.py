@@ -21,7 +21,7 @@ from orbitmi._files.dates import PLAIN_DATE
 from orbitmi._files.engine import connect, first_line, literal
 from orbitmi._files.layout import Layout
 from orbitmi._files.missing import MARKERS
-from orbitmi._files.options import Options, spell
+from orbitmi._files.options import ReadOptions, spell
 
 _CHUNK = 1 << 22
 _SCAN = """read_csv($path, columns = $columns, delim = $sep, decimal_separator = $decimal,
@@ -30,7 +30,7 @@ _SCAN = """read_csv($path, columns = $columns, delim = $sep, decimal_separator =
 
 
 @contextmanager
-def _open_text(path: Path, options: Options) -> Iterator[TextIO]:
+def _open_text(path: Path, options: ReadOptions) -> Iterator[TextIO]:
     encoding = "utf-8-sig" if options.encoding == "utf-8" else options.encoding
     try:
         raw = gzip.GzipFile(path) if path.suffix.lower() == ".gz" else path.open("rb")
@@ -45,7 +45,7 @@ def _open_text(path: Path, options: Options) -> Iterator[TextIO]:
         raise ValueError(f"the file is not a complete gzip archive ({error})") from None
 
 
-def read_head(path: Path, options: Options) -> list[str]:
+def read_head(path: Path, options: ReadOptions) -> list[str]:
     """Return enough lines to find the layout: 200, or fewer of a very wide file."""
     with _open_text(path, options) as stream:
         lines = list(islice(stream, (options.skip_rows or 0) + 12))
@@ -68,7 +68,7 @@ class Plan:
     """The spellings of a missing value in those columns."""
 
 
-def read_fields(path: Path, layout: Layout, options: Options, plan: Plan) -> list[NDArray[Any]]:
+def read_fields(path: Path, layout: Layout, options: ReadOptions, plan: Plan) -> list[NDArray[Any]]:
     """Return every column: converted where the plan holds for all of its rows, else as text."""
     with tempfile.TemporaryDirectory(prefix="orbitmi-") as folder, connect() as connection:
         body = _Body(connection, Path(folder, "body.csv"), layout.sep, len(layout.names))
@@ -149,7 +149,7 @@ class _Body:
         return dict(zip(positions, map(np.asanyarray, result.values()), strict=True))
 
 
-def _copy_body(path: Path, body: Path, layout: Layout, options: Options) -> None:
+def _copy_body(path: Path, body: Path, layout: Layout, options: ReadOptions) -> None:
     """Write the rows of data as UTF-8 with one kind of line end, which is what DuckDB needs."""
     empty_row = re.compile(rf'\n(?:[ \t\x1a{re.escape(layout.sep)}]|"")++(?=\n)')
     with (

@@ -11,8 +11,8 @@ from orbitmi._files.cells import clean
 from orbitmi._files.dates import looks_like_date
 from orbitmi._files.missing import missing_among_numbers
 from orbitmi._files.numerals import is_number
-from orbitmi._files.options import Options, listing, spell
-from orbitmi._names import find_name
+from orbitmi._files.options import ReadOptions, listing, spell
+from orbitmi._names import ColumnNames
 
 # The comma is last, and loses ties, because it also turns up inside numbers and text.
 _SEPARATORS = "\t;|,"
@@ -44,7 +44,7 @@ class Layout:
     remarks: list[str]
 
 
-def find_layout(lines: list[str], options: Options) -> Layout:
+def find_layout(lines: list[str], options: ReadOptions) -> Layout:
     """Work out the layout from the file's first lines, or raise an error that names the doubt."""
     top = options.skip_rows or 0
     hint = _EXCEL_HINT.fullmatch(lines[0]) if lines else None
@@ -118,7 +118,7 @@ def _find_separator(lines: list[str], top: int) -> str:
     return " " if enough(map(is_number, rows[-1].cells)) else ","
 
 
-def _count_titles(rows: list[Row], options: Options) -> int:
+def _count_titles(rows: list[Row], options: ReadOptions) -> int:
     """Count the leading rows that are too short or too empty to be the header."""
     width, _ = _usual_width(rows)
     fullest = max(row.filled for row in rows if len(row.cells) == width)
@@ -154,7 +154,7 @@ def _align(names: list[str], body: list[Row], sep: str) -> list[str]:
     return names
 
 
-def _check_header(head: Row, first: Row, below: list[list[str]], options: Options) -> None:
+def _check_header(head: Row, first: Row, below: list[list[str]], options: ReadOptions) -> None:
     """Refuse a header that looks like data, and a first row of data that looks like a header."""
     numeric = []
     for position, cells in enumerate(zip(*below, strict=True)):
@@ -174,7 +174,7 @@ def _check_header(head: Row, first: Row, below: list[list[str]], options: Option
 
     if len(first.cells) != len(head.cells):
         return
-    keys = {find_name(k, head.cells) if isinstance(k, str) else k for k in options.categorical}
+    keys = set(map(ColumnNames(head.cells).find, options.categorical))
     labelled = {i for i in numeric if {i, i - len(head.cells)} & keys}
     words = {
         i: first.cells[i]

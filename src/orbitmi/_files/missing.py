@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from orbitmi._files.options import Options
+from orbitmi._files.options import ReadOptions
 
 # Written by programs and rarely meant as a label. Case matters: Na is sodium and Nan a name.
 MARKERS = frozenset(
@@ -18,13 +18,13 @@ _WORDS = re.compile(
 _DOUBTFUL = frozenset(["NA", "None", "-", "--", ".", "\u2013", "\u2014"])
 
 
-def missing_among_numbers(text: str, options: Options) -> bool:
+def missing_among_numbers(text: str, options: ReadOptions) -> bool:
     """Whether `text` stands for a missing value in a column of numbers or dates."""
     return not text or text in options.na_values or bool(_WORDS.fullmatch(text))
 
 
 def missing_among_labels(
-    labels: Collection[str], seen_among_numbers: Collection[str], options: Options
+    labels: Collection[str], seen_among_numbers: Collection[str], options: ReadOptions
 ) -> tuple[set[str], set[str]]:
     """Return the labels that mean missing, and those that stay although they might."""
     present = set(labels)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import TypedDict
 
-from orbitmi._names import find_name
+from orbitmi._names import ColumnNames
 
 
 class ReadKeywords(TypedDict, total=False):
@@ -27,7 +27,7 @@ class ReadKeywords(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """Checked, hashable reader options. None leaves the choice to the file's content."""
 
     sep: str | None = None
@@ -44,26 +44,11 @@ class Options:
 
     def label_positions(self, names: list[str]) -> set[int]:
         """Return the positions of the columns that `categorical` names."""
-        return set(locate("categorical", self.categorical, names))
+        lookup = ColumnNames(names)
+        return {lookup.position(key, "categorical") for key in self.categorical}
 
 
-def locate(option: str, columns: Iterable[str | int], names: list[str]) -> list[int]:
-    """Return the positions of `columns`, which `option` gave by name or by position."""
-    positions = []
-    for column in columns:
-        if isinstance(column, str) and (found := find_name(column, names)) is not None:
-            positions.append(found)
-        elif not isinstance(column, str) and -len(names) <= column < len(names):
-            positions.append(column % len(names))
-        else:
-            raise ValueError(
-                f"{option} names {column!r}, which is not a column; "
-                f"the columns are {listing(names, 20)}"
-            )
-    return positions
-
-
-def check_options(keywords: ReadKeywords) -> Options:
+def check_options(keywords: ReadKeywords) -> ReadOptions:
     """Validate a caller's keywords."""
     known = list(ReadKeywords.__annotations__)
     if unknown := [name for name in keywords if name not in known]:
@@ -88,7 +73,7 @@ def check_options(keywords: ReadKeywords) -> Options:
             f"unknown encoding {encoding!r}; common ones are 'utf-8', 'cp1252' and 'utf-16'"
         ) from None
 
-    return Options(
+    return ReadOptions(
         sep=sep,
         decimal=decimal,
         header=header,

@@ -10,10 +10,10 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from orbitmi._files.cells import TextColumn, Values, codes_remarks, with_missing
+from orbitmi._files.cells import ParsedColumn, TextColumn, codes_remarks, with_missing
 from orbitmi._files.engine import connect, first_line, literal
 from orbitmi._files.names import unique_names
-from orbitmi._files.options import Options
+from orbitmi._files.options import ReadOptions
 
 _SCAN = "read_parquet($1, hive_partitioning = false)"
 # Each query parses the footer anew, which is slow for a wide file, so short columns are fetched
@@ -35,8 +35,8 @@ _EXPRESSIONS = {
 class ParquetFile:
     """A Parquet file, of which only the schema stays in memory."""
 
-    def __init__(self, path: Path, options: Options) -> None:
-        defaults = Options()
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        defaults = ReadOptions()
         for name in ("sep", "header", "skip_rows", "skip_footer", "units_row", "encoding"):
             if getattr(options, name) != getattr(defaults, name):
                 raise ValueError(f"{name} applies to text files, and this is Parquet; leave it out")
@@ -59,7 +59,7 @@ class ParquetFile:
         self._labelled |= {i for i, name in enumerate(self.names) if name in categories}
         self._ahead: dict[int, NDArray[Any]] = {}
 
-    def read(self, positions: Sequence[int]) -> list[Values]:
+    def read(self, positions: Sequence[int]) -> list[ParsedColumn]:
         room = _AHEAD // self.n_rows
         if room <= len(positions) and room < 16:
             # One at a time, because DuckDB's copy of a result lives beside NumPy's.
@@ -84,7 +84,7 @@ class ParquetFile:
         result = connection.execute(f"SELECT {select} FROM {_SCAN}", self._path).fetchnumpy()
         return dict(zip(positions, map(np.asanyarray, result.values()), strict=True))
 
-    def _convert(self, position: int, cells: NDArray[Any]) -> Values:
+    def _convert(self, position: int, cells: NDArray[Any]) -> ParsedColumn:
         options, name = self._options, self.names[position]
         if cells.dtype.kind == "b" and np.ma.is_masked(cells):
             cells = np.ma.masked_array(np.where(cells, "True", "False"), np.ma.getmask(cells))

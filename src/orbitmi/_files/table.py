@@ -1,7 +1,5 @@
 """A table in a file, whatever its format."""
 
-from __future__ import annotations
-
 import operator
 import os
 import re
@@ -10,15 +8,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, Unpack
+from typing import Protocol, Unpack
 
-from orbitmi._files.options import Options, ReadKeywords, check_options
+lazy import pandas as pd
+
+from orbitmi._files.options import ReadKeywords, ReadOptions, check_options
 from orbitmi._files.paths import user_path
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from orbitmi._files.cells import Values
+lazy from orbitmi._files.cells import ParsedColumn
+lazy from orbitmi._files.delimited import DelimitedFile
 
 _OTHER_FORMATS = re.compile(
     r"\.(7z|arrow|bz2|db|dta|feather|h5|html|jsonl?|np[yz]|ods|pdf|pkl|rds|sav|sqlite|tar|xlsx?|xml"
@@ -31,7 +28,7 @@ class _Source(Protocol):
     n_rows: int
     remarks: list[str]
 
-    def read(self, positions: Sequence[int]) -> list[Values]: ...
+    def read(self, positions: Sequence[int]) -> list[ParsedColumn]: ...
 
 
 class FileTable:
@@ -50,7 +47,7 @@ class FileTable:
         The number of rows of data.
     """
 
-    def __init__(self, path: Path, options: Options) -> None:
+    def __init__(self, path: Path, options: ReadOptions) -> None:
         self.path = path
         self._options = options
         with _naming(path):
@@ -65,10 +62,8 @@ class FileTable:
     def names(self) -> list[str]:
         return self._opened().names
 
-    def read(self, positions: Sequence[int]) -> list[pd.Series[Any]]:
+    def read(self, positions: Sequence[int]) -> list[pd.Series]:
         """Return the columns at `positions`: numbers, datetimes, booleans or categoricals."""
-        import pandas as pd
-
         source = self._opened()
         every = range(len(source.names))
         positions = [every[operator.index(position)] for position in positions]
@@ -179,14 +174,12 @@ def read_table(path: str | os.PathLike[str], **options: Unpack[ReadKeywords]) ->
     OSError
         If the file is missing or cannot be opened.
     """
-    import pandas as pd
-
     table = open_file(path, **options)
     columns = table.read(range(len(table.names)))
     return pd.DataFrame(dict(zip(table.names, columns, strict=True)), copy=False)
 
 
-def _open_source(path: Path, options: Options) -> _Source:
+def _open_source(path: Path, options: ReadOptions) -> _Source:
     with path.open("rb") as file:
         start = file.read(5)
     suffix = path.suffix.lower()
@@ -197,13 +190,11 @@ def _open_source(path: Path, options: Options) -> _Source:
         return ParquetFile(path, options)
     if _OTHER_FORMATS.fullmatch(suffix):
         raise ValueError(f"{suffix} files are not supported; save the table as CSV or Parquet")
-    from orbitmi._files.delimited import DelimitedFile
-
     return DelimitedFile(path, options)
 
 
 @lru_cache(maxsize=1)
-def _shared_source(path: Path, options: Options, modified: int) -> _Source:
+def _shared_source(path: Path, options: ReadOptions, modified: int) -> _Source:
     """Open a file once in a worker, which unpickles the same table for each batch of columns."""
     return _open_source(path, options)
 

@@ -1,16 +1,13 @@
 """Running a function over batches of columns, here or on an executor, with progress."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import contextmanager
-from typing import TypeVar
+
+lazy from tqdm import auto
 
 from orbitmi._screening.study import Study
-
-Result = TypeVar("Result")
 
 # How many values of an in-memory table may be on their way to workers at once.
 _VALUES_IN_FLIGHT = 2**27
@@ -26,9 +23,7 @@ def progress_bar(total: int, unit: str, progress: bool | None) -> Iterator[Calla
     if not (_is_watched() if progress is None else progress):
         yield lambda _: None
         return
-    from tqdm.auto import tqdm
-
-    with tqdm(total=total, unit=unit, delay=0 if progress else 1, leave=False) as bar:
+    with auto.tqdm(total=total, unit=unit, delay=0 if progress else 1, leave=False) as bar:
         yield bar.update
 
 
@@ -38,7 +33,7 @@ def _is_watched() -> bool:
     return in_notebook or (sys.stderr is not None and sys.stderr.isatty())
 
 
-def map_batches(
+def map_batches[Result](
     work: Callable[[Study, Sequence[int]], Result],
     study: Study,
     progress: bool | None = None,
@@ -63,7 +58,7 @@ def _split(batches: list[Sequence[int]]) -> list[Sequence[int]]:
     return [batch[i : i + size] for batch in batches for i in range(0, len(batch), size)]
 
 
-def _map_remotely(
+def _map_remotely[Result](
     work: Callable[[Study, Sequence[int]], Result],
     study: Study,
     batches: list[Sequence[int]],
@@ -93,7 +88,7 @@ def _map_remotely(
     return [results[number] for number in range(len(batches))]
 
 
-def _on_worker(
+def _on_worker[Result](
     work: Callable[[Study, Sequence[int]], Result], study: Study, positions: Sequence[int]
 ) -> Result:
     return work(study.on_this_machine(), positions)

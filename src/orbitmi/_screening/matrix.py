@@ -1,15 +1,15 @@
 """Mutual information between all pairs of columns."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from orbitmi import _core
+from orbitmi._choices import Duplicates
+from orbitmi._columns.inputs import ColumnKeys, TableLike
+from orbitmi._columns.job import Job
 from orbitmi._columns.values import Floats
 from orbitmi._estimators.information import linfoot
 from orbitmi._estimators.problem import too_few_rows
@@ -23,12 +23,12 @@ _WORK_PER_CALL = 2**23
 
 
 def mutual_info_matrix(
-    data: Any,
+    data: TableLike,
     *,
-    categorical: Any = None,
-    continuous: Any = None,
+    categorical: ColumnKeys | None = None,
+    continuous: ColumnKeys | None = None,
     k: int = 5,
-    duplicates: str = "drop",
+    duplicates: Duplicates = "drop",
     base: float = math.e,
     progress: bool | None = None,
     seed: int = 0,
@@ -67,12 +67,12 @@ def mutual_info_matrix(
 
 
 def select_target(
-    data: Any,
+    data: TableLike,
     *,
-    categorical: Any = None,
-    continuous: Any = None,
+    categorical: ColumnKeys | None = None,
+    continuous: ColumnKeys | None = None,
     k: int = 5,
-    duplicates: str = "drop",
+    duplicates: Duplicates = "drop",
     progress: bool | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -126,7 +126,7 @@ def pair_matrix(
     with progress_bar(first.size, " pairs", progress) as advance:
         for start in range(0, first.size, step):
             a, b = first[start : start + step], second[start : start + step]
-            jobs = [(single[i], single[j], ()) for i, j in zip(a.tolist(), b.tolist(), strict=True)]
+            jobs = [Job(single[i], single[j]) for i, j in zip(a.tolist(), b.tolist(), strict=True)]
             values = _core.estimates(jobs, settings.options(), settings.threads)["value"]
             matrix[a, b] = matrix[b, a] = values
             advance(len(jobs))

@@ -1,14 +1,13 @@
-"""Scores and choices for the inputs of a model, where nobody reads a note."""
-
-from __future__ import annotations
+"""Scores for the inputs of a model, where nobody reads a note."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from orbitmi import _core
+from orbitmi._choices import Duplicates
 from orbitmi._columns.arguments import Argument, inferred_kind
 from orbitmi._columns.tables import Table
 from orbitmi._columns.values import Floats, Values
@@ -16,9 +15,6 @@ from orbitmi._estimators.problem import too_few_rows
 from orbitmi._options import Settings
 from orbitmi._screening.batches import map_batches
 from orbitmi._screening.study import Feature, Study
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -36,7 +32,7 @@ class ModelStudy(Study):
         *,
         discrete: Mapping[int, bool],
         target_is_label: bool,
-        duplicates: str = "keep",
+        duplicates: Duplicates = "keep",
     ) -> Study:
         """`discrete` declares numeric columns by position; labels stay labels."""
         declared = {
@@ -84,29 +80,3 @@ def _score_batch(study: Study, positions: Sequence[int]) -> Floats:
     if study.target_feature.kind != "constant":
         mi[scored] = _core.estimates(jobs, settings.options(), settings.threads)["value"]
     return np.nan_to_num(mi)
-
-
-def choose(
-    study: Study, method: str, count: int | None, confidence: float
-) -> tuple[pd.DataFrame, list[int]]:
-    """The screen in column order, and the chosen positions in the order of their choice.
-
-    Without `count`, those that pass the statistical stop.
-    """
-    # These load pandas, which `scores` does without.
-    from orbitmi._screening.forward import forward
-    from orbitmi._screening.mrmr import mrmr
-    from orbitmi._screening.relevance import Candidates
-
-    candidates = Candidates(study, confidence, method == "mrmr", False)
-    frame = candidates.frame
-    significant = frame["significant"].to_numpy()
-    if method == "screen":
-        ranked = np.lexsort((~significant, ~candidates.scored))
-        rows = ranked[: count or significant.sum()].tolist()
-    else:
-        # mRMR selects among the significant columns only, so the others need no ranking.
-        most = count or (int(significant.sum()) if method == "mrmr" else len(frame))
-        picks = (mrmr if method == "mrmr" else forward)(candidates, most)
-        rows = [pick.row for pick in picks if count or pick.selected]
-    return frame.sort_values("position"), frame["position"].to_numpy()[rows].tolist()

@@ -1,7 +1,5 @@
 """Rank every column of a table by its mutual information with a target."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -12,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from orbitmi import _core
+from orbitmi._choices import Duplicates
+from orbitmi._columns.inputs import ColumnKeys, Given, TableLike, Target
 from orbitmi._columns.values import Floats
 from orbitmi._estimators.information import linfoot
 from orbitmi._options import Settings, nats_per_unit
@@ -25,14 +25,14 @@ _SATURATED = "near the most that this many rows can show; the true value may be 
 
 
 def screen(
-    data: Any,
-    target: Any,
+    data: TableLike,
+    target: Target,
     *,
-    given: Any = None,
-    categorical: Any = None,
-    continuous: Any = None,
+    given: Given | None = None,
+    categorical: ColumnKeys | None = None,
+    continuous: ColumnKeys | None = None,
     k: int = 5,
-    duplicates: str = "drop",
+    duplicates: Duplicates = "drop",
     base: float = math.e,
     progress: bool | None = None,
     executor: Executor | None = None,
@@ -94,7 +94,7 @@ def screen(
     return frame
 
 
-def required(target: Any) -> Any:
+def required(target: Target | None) -> Target:
     if target is None:
         raise ValueError("target is None; name a column, or let select_target(data) choose one")
     return target
@@ -153,7 +153,7 @@ def _measure_batch(study: Study, positions: Sequence[int], ceiling: float) -> di
     real = pvalue < 0.05
     leaks = real & (((mi > 0.9 * ceiling) & (ceiling > 0.01)) | (np.abs(spearman) > 0.999))
     saturated = real & (mi > np.log(np.maximum(estimates["rows"], 1) / settings.k) - 1)
-    saturated &= np.array([not (job[0][0].is_label or job[1][0].is_label) for job in jobs])
+    saturated &= np.array([not (job.x[0].is_label or job.y[0].is_label) for job in jobs])
     flags = {
         f"too few rows for k={settings.k}": too_few,
         _LEAK: leaks,

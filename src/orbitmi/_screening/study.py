@@ -1,7 +1,5 @@
 """A table with its target and conditions, from which columns are prepared on request."""
 
-from __future__ import annotations
-
 import re
 import sys
 import warnings
@@ -14,12 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orbitmi import _core
-from orbitmi._columns.arguments import Job
+from orbitmi._choices import Duplicates, choice
+from orbitmi._columns.declared import checked_kind, declared_kinds
 from orbitmi._columns.duplicates import first_copies
+from orbitmi._columns.inputs import ColumnKeys, Given, TableLike, Target
+from orbitmi._columns.job import Job
 from orbitmi._columns.tables import ListedTable, Table, as_table, open_table
 from orbitmi._columns.values import Values, library_of, prepare
 from orbitmi._estimators.problem import too_few_rows
-from orbitmi._options import Settings, choice, thread_count
+from orbitmi._options import Settings, thread_count
 
 UNSCORED = ("constant", "empty", "identifier")
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|idx|row|unnamed: 0)|.*[a-z](Id|ID)")
@@ -58,22 +59,18 @@ class Study:
     @classmethod
     def open(
         cls,
-        data: Any,
+        data: TableLike | Table,
         settings: Settings,
         *,
-        target: Any = None,
-        given: Any = None,
-        categorical: Any = None,
-        continuous: Any = None,
-        duplicates: str = "drop",
+        target: Target | None = None,
+        given: Given | None = None,
+        categorical: ColumnKeys | None = None,
+        continuous: ColumnKeys | None = None,
+        duplicates: Duplicates = "drop",
     ) -> Study:
-        choice("duplicates", duplicates, ("drop", "keep"))
+        choice("duplicates", duplicates, Duplicates)
         table = open_table(data, categorical)
-        declared = dict.fromkeys(table.positions(categorical, "categorical"), _core.Kind.nominal)
-        for position in table.positions(continuous, "continuous"):
-            if declared.setdefault(position, _core.Kind.continuous) != _core.Kind.continuous:
-                name = table.names[position]
-                raise ValueError(f"column {name!r} is in both categorical and continuous")
+        declared = declared_kinds(table, categorical, continuous)
         study = cls(table, settings, declared, given=tuple(_given_sources(table, given)))
         if target is not None:
             study = study.with_target(target)
@@ -143,11 +140,10 @@ class Study:
         table = table or self.table
         declared = self.declared if table is self.table else {}
         values = self.values(positions, table)
-        kinds = []
-        for position, column in zip(positions, values, strict=True):
-            kinds.append(declared.get(position, column.kind))
-            if kinds[-1] == _core.Kind.continuous and column.nature == "label":
-                raise ValueError(f"{column.title} is in continuous but holds labels; convert it")
+        kinds = [
+            checked_kind(column, declared.get(position))
+            for position, column in zip(positions, values, strict=True)
+        ]
         columns = prepare(values, kinds, self.settings.seed, self.settings.threads)
         return [
             Feature(column, *_describe(table.names[position], raw, kind, column))
@@ -169,7 +165,7 @@ class Study:
     def job(self, column: _core.Column, *also_given: _core.Column) -> Job:
         """One column against the target."""
         target, *given = (feature.column for feature in self._prepared_fixed)
-        return [column], [target], [*given, *also_given]
+        return Job([column], [target], [*given, *also_given])
 
     def check_target(self) -> None:
         for source, feature in zip(self.fixed, self._prepared_fixed, strict=True):

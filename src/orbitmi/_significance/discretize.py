@@ -1,7 +1,5 @@
 """Bins for a whole table, with edges that apply to new rows."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orbitmi import _core
+from orbitmi._choices import DiscretizeMethod, choice
 from orbitmi._columns.bins import assign, quantile_cuts, sorted_present
+from orbitmi._columns.inputs import ColumnKeys, TableLike
 from orbitmi._columns.tables import Table, open_table
 from orbitmi._columns.values import Floats, Values, is_numeral
-from orbitmi._options import choice, integer, thread_count
+from orbitmi._options import integer, thread_count
 
 _MOST_BREAKS = 1000
 _ALIASES = {"quantile": "equal_frequency", "interval": "equal_width", "uniform": "equal_width"}
@@ -40,7 +40,7 @@ class Discretization:
     labels: list[list[Any] | None]
     names: list[Hashable]
 
-    def transform(self, new: Any) -> NDArray[np.int32]:
+    def transform(self, new: TableLike) -> NDArray[np.int32]:
         """Code new rows. Values past the edges go to the end bins; an unseen label gives -1.
 
         Columns are matched by name, or by position if either table has no names.
@@ -78,12 +78,12 @@ class Discretization:
 
 
 def discretize(
-    data: Any,
+    data: TableLike,
     *,
-    method: str = "hartemink",
+    method: DiscretizeMethod = "hartemink",
     breaks: int = 4,
     ibreaks: int = 10,
-    categorical: Any = None,
+    categorical: ColumnKeys | None = None,
     n_jobs: int | None = None,
 ) -> Discretization:
     """Cut each numeric column of a table into bins.
@@ -116,13 +116,12 @@ def discretize(
     ([0, 0, 0, 1, 1, 1], [0, 1])
     """
     spelled = method.replace("-", "_") if isinstance(method, str) else method
-    method = choice("method", spelled, ("hartemink", "equal_frequency", "equal_width", *_ALIASES))
-    method = _ALIASES.get(method, method)
-    breaks, ibreaks = check_breaks(breaks, ibreaks if method == "hartemink" else breaks)
+    rule = _ALIASES.get(choice("method", spelled, DiscretizeMethod), spelled)
+    breaks, ibreaks = check_breaks(breaks, ibreaks if rule == "hartemink" else breaks)
     threads = thread_count(n_jobs)
     table = open_table(data, categorical)
-    fit = first_bins(table, table.positions(categorical, "categorical"), ibreaks, method)
-    if method != "hartemink":
+    fit = first_bins(table, table.positions(categorical, "categorical"), ibreaks, rule)
+    if rule != "hartemink":
         return fit
 
     levels = level_counts(fit)

@@ -1,7 +1,5 @@
 """A conditional chi-squared test on Hartemink's bins that holds its level."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -9,8 +7,9 @@ from numpy.typing import NDArray
 from scipy import special
 
 from orbitmi import _core
-from orbitmi._columns.arguments import Job
 from orbitmi._columns.bins import equal_frequency_codes
+from orbitmi._columns.inputs import ColumnKey, ColumnKeys, TableLike
+from orbitmi._columns.job import Job
 from orbitmi._columns.tables import open_table
 from orbitmi._columns.values import Floats, prepare
 from orbitmi._options import Settings
@@ -63,11 +62,11 @@ class HarteminkChiSq:
 
     def __init__(
         self,
-        data: Any,
+        data: TableLike,
         breaks: int = 4,
         ibreaks: int = 10,
         *,
-        categorical: Any = None,
+        categorical: ColumnKeys | None = None,
         seed: int = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -84,7 +83,7 @@ class HarteminkChiSq:
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_columns": {}}
 
-    def __call__(self, i: Any, j: Any, conditioning: Any = ()) -> float:
+    def __call__(self, i: ColumnKey, j: ColumnKey, conditioning: ColumnKeys = ()) -> float:
         """Return the p-value of columns i and j given `conditioning`, by name or position."""
         pair = [self._table.position(i, "i"), self._table.position(j, "j")]
         given = sorted(self._table.positions(conditioning, "conditioning"))
@@ -98,10 +97,10 @@ class HarteminkChiSq:
         settings = self._settings
         bins = [self._bins(position, given, rows) for position in pair]
         x, y = _core.prepare(bins, [_core.Kind.discrete] * 2, settings.seed, settings.threads)
-        job: Job = ([x], [y], [])
+        job = Job([x], [y])
         if given:
             first, second, *conditions = (self._column(at, rows) for at in pair + given)
-            job = ([x], [y], local_strata(([first], [second], conditions), settings))
+            job = Job([x], [y], local_strata(Job([first], [second], conditions), settings))
         table = _core.table_test(job, settings.threads)
         if table.df == 0 or table.unbiased_variance <= 0:
             return 1.0

@@ -1,7 +1,5 @@
 """Tests of independence, plain and conditional."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,11 +8,14 @@ import numpy as np
 from scipy import special
 
 from orbitmi import _core
-from orbitmi._columns.arguments import Argument, Job, inferred_kind, prepare_job, read_arguments
+from orbitmi._choices import BinRule, IndependenceMethod, NanPolicy, choice
+from orbitmi._columns.arguments import Argument, inferred_kind, prepare_job, read_arguments
 from orbitmi._columns.bins import MAX_BINS
+from orbitmi._columns.inputs import Discrete, Variable
+from orbitmi._columns.job import Job
 from orbitmi._columns.values import Floats
 from orbitmi._estimators.problem import Problem, binned, check_bins_apply
-from orbitmi._options import Settings, choice, integer, nats_per_unit
+from orbitmi._options import Settings, integer, nats_per_unit
 from orbitmi._significance.tails import exceedances
 
 _MOST_PERMUTATIONS = 10_000_000
@@ -53,22 +54,22 @@ class IndependenceResult:
     df: int | None
     thin_share: float | None
     n: int
-    method: str
+    method: IndependenceMethod
 
 
 def independence_test(
-    x: Any,
-    y: Any,
-    given: Any = None,
+    x: Variable,
+    y: Variable,
+    given: Variable | None = None,
     *,
-    method: str = "knn",
+    method: IndependenceMethod = "knn",
     n_permutations: int = 999,
     block_size: int | None = None,
     k: int | None = None,
-    discrete: Any = None,
-    bins: int | str | None = None,
+    discrete: Discrete | None = None,
+    bins: int | BinRule | None = None,
     base: float = math.e,
-    nan_policy: str = "raise",
+    nan_policy: NanPolicy = "raise",
     seed: int = 0,
     n_jobs: int | None = None,
 ) -> IndependenceResult:
@@ -97,7 +98,7 @@ def independence_test(
     >>> om.independence_test(x, x**2 + noise).pvalue
     0.001
     """
-    choice("method", method, ("knn", "binned", "chi2", "g2"))
+    choice("method", method, IndependenceMethod)
     check_bins_apply(bins, method, ("binned", "chi2", "g2"))
     unit = nats_per_unit(base)
     settings = Settings.check(5 if k is None else k, seed, n_jobs)
@@ -144,7 +145,11 @@ def knn_test(
 
 
 def table_test(
-    job: Job, method: str, settings: Settings, permutations: Permutations, unit: float = 1.0
+    job: Job,
+    method: IndependenceMethod,
+    settings: Settings,
+    permutations: Permutations,
+    unit: float = 1.0,
 ) -> IndependenceResult:
     table = _core.table_test(job, settings.threads)
     facts = (round(table.df), table.thin_share, table.rows, method)
@@ -170,18 +175,20 @@ def _excess_mean(table: _core.TableTest, method: str) -> float:
     return excess if excess > 0.15 * math.sqrt(2 * table.df) else 0.0
 
 
-def _as_table(arguments: list[Argument], method: str, bins: Any, settings: Settings) -> Job:
+def _as_table(
+    arguments: list[Argument], method: IndependenceMethod, bins: Any, settings: Settings
+) -> Job:
     """Labels for x and y, and strata for the condition."""
     job = prepare_job(arguments, inferred_kind, settings)
     continuous = [
         argument.is_number
         and not column.is_label
         and not (method != "binned" and _are_codes(argument, column))
-        for argument, column in zip(arguments, [*job[0], *job[1], *job[2]], strict=True)
+        for argument, column in zip(arguments, job.columns, strict=True)
     ]
     if not any(continuous) and bins is None:
         return job
-    local = any(continuous[len(job[0]) + len(job[1]) :])
+    local = any(continuous[len(job.x) + len(job.y) :])
     most = _LOCAL_BINS if local else MAX_BINS
     tested = [
         binned(argument, bins, most)
@@ -190,8 +197,8 @@ def _as_table(arguments: list[Argument], method: str, bins: Any, settings: Setti
         for argument, numbers in zip(arguments, continuous, strict=True)
         if argument.role != "given"
     ]
-    x, y, _ = prepare_job(tested, inferred_kind, settings)
-    return x, y, local_strata(job, settings) if local else job[2]
+    labels = prepare_job(tested, inferred_kind, settings)
+    return labels._replace(given=local_strata(job, settings) if local else job.given)
 
 
 def _are_codes(argument: Argument, column: _core.Column) -> bool:

@@ -1,15 +1,20 @@
 """Confidence intervals from disjoint subsamples."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 from scipy import special
 
 from orbitmi import _core
+from orbitmi._choices import (
+    BinRule,
+    EstimatorMethod,
+    NanPolicy,
+    TransformName,
+)
+from orbitmi._columns.inputs import Discrete, Variable
 from orbitmi._estimators.problem import Problem, pose
 from orbitmi._options import fraction, nats_per_unit
 
@@ -27,19 +32,19 @@ class Interval:
 
 
 def mutual_info_interval(
-    x: Any,
-    y: Any,
-    given: Any = None,
+    x: Variable,
+    y: Variable,
+    given: Variable | None = None,
     *,
     confidence: float = 0.95,
     k: int | None = None,
-    method: str = "auto",
-    transform: str = "auto",
-    discrete: Any = None,
-    bins: int | str | None = None,
-    alpha: float | str = "auto",
+    method: EstimatorMethod = "auto",
+    transform: TransformName = "auto",
+    discrete: Discrete | None = None,
+    bins: int | BinRule | None = None,
+    alpha: float | Literal["auto"] = "auto",
     base: float = math.e,
-    nan_policy: str = "raise",
+    nan_policy: NanPolicy = "raise",
     seed: int = 0,
     n_jobs: int | None = None,
 ) -> Interval:

@@ -1,7 +1,5 @@
 """What a causal search needs: many tests that draw on the same few columns."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 from collections import OrderedDict
@@ -11,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orbitmi import _core
-from orbitmi._columns.arguments import Job
+from orbitmi._columns.job import Job
 from orbitmi._columns.values import Floats, Values, prepare
 from orbitmi._options import Settings
 from orbitmi._significance import tails

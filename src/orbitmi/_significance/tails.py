@@ -1,7 +1,5 @@
 """p-values that reach beyond what a few hundred permutations can count."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from orbitmi import _core
-from orbitmi._columns.arguments import Job
+from orbitmi._columns.job import Job
 from orbitmi._columns.values import Floats
 from orbitmi._options import Settings
 
@@ -124,10 +122,10 @@ def screening_pvalues(
     """
     by_rank, by_information = rank_pvalues(correlations), moment_pvalues(estimates)
     rough = estimates["null_is_rough"] & (by_information < _UNPROMISING)
-    if jobs and jobs[0][2]:
+    if jobs and jobs[0].given:
         by_information[:], rough[:] = 1, True
         # Strata of a continuous condition leave a little of its effect for the rank test to find.
-        if not all(column.is_label for column in jobs[0][2]):
+        if not all(column.is_label for column in jobs[0].given):
             by_rank[:] = np.nan
     refine = np.flatnonzero(rough & (np.fmin(by_rank, by_information) > BEYOND_DOUBT))
     by_information[refine] = permutation_pvalues(

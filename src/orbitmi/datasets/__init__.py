@@ -1,12 +1,9 @@
 """Example tables: four that ship with orbitmi, and the rest of seaborn's through seaborn."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import pandas as pd
+lazy import pandas as pd
 
 __all__ = ["BUNDLED", "available", "load", "load_mpg", "load_penguins", "load_tips", "load_titanic"]
 
@@ -90,8 +87,6 @@ def load(name: str) -> pd.DataFrame:
         raise TypeError(f"name must be a dataset's name, not {type(name).__name__}")
     if name not in BUNDLED:
         return _load_with_seaborn(name)
-    import pandas as pd
-
     frame = pd.read_csv(Path(__file__).with_name("data") / f"{name}.csv")
     for column, levels in _LEVELS.get(name, {}).items():
         frame[column] = pd.Categorical(frame[column], levels)

@@ -1,7 +1,5 @@
 """What both selection methods and the orbit plot start from: a screen with chance levels."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 
@@ -10,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from orbitmi import _core
+from orbitmi._columns.job import Job
 from orbitmi._columns.values import Floats, prepare
 from orbitmi._estimators.information import linfoot
 from orbitmi._screening.batches import map_batches
@@ -56,7 +55,7 @@ class Candidates:
         """r_info of one feature with others, or 0 where chance would give as much."""
         settings = self.study.settings
         picked = self.columns([pick])
-        jobs = [(picked, [column], ()) for column in self.columns(rows)]
+        jobs = [Job(picked, [column]) for column in self.columns(rows)]
         estimates = _core.estimates(jobs, settings.options(describe_null=True), settings.threads)
         real = tails.moment_pvalues(estimates) < 1 - self.confidence
         return np.where(real, linfoot(estimates["value"]), 0.0)
@@ -77,7 +76,7 @@ def _chance_levels(study: Study, positions: Sequence[int], confidence: float) ->
         # One shuffle is enough: its terms give the moments of all the others.
         target = [_shuffled_target(study)]
         null = _core.estimates(
-            [(jobs[i][0], target, ()) for i in scored],
+            [Job(jobs[i].x, target) for i in scored],
             settings.options(describe_null=True),
             settings.threads,
         )

@@ -1,33 +1,14 @@
-"""The words on the figure and the page, and how a user's text gets there unchanged."""
-
-from __future__ import annotations
+"""The words on the orbit plot and its page."""
 
 from collections.abc import Hashable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-if TYPE_CHECKING:
-    from orbitmi._profile import Profile
+from orbitmi._plots.orbits.profile import Profile
+from orbitmi._plots.text import counted, one_line
 
-# Plotly reads tags, entities, $…$ (MathJax) and %{…} (templates), and decodes these afterwards.
-_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;", "%": "&#37;"})
 _MAX_LISTING = 28
-
-
-def one_line(value: object) -> str:
-    """Return a name or a label value as one line of printable text."""
-    return "".join(c if c.isprintable() else " " for c in str(value))
-
-
-def literal(value: object) -> str:
-    """Return the Plotly markup that shows `value` as it is."""
-    return one_line(value).translate(_ENTITIES)
-
-
-def counted(count: int, noun: str) -> str:
-    """Return "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def title(profile: Profile) -> str:

@@ -1,7 +1,5 @@
 """Every statistic that the orbit plot draws."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -10,15 +8,18 @@ import pandas as pd
 from scipy import special
 
 from orbitmi import _core
+from orbitmi._choices import Duplicates
+from orbitmi._columns.inputs import ColumnKeys, Given, TableLike, Target
+from orbitmi._columns.job import Job
 from orbitmi._columns.values import Floats, Values
 from orbitmi._estimators.information import linfoot
 from orbitmi._estimators.problem import Problem
 from orbitmi._options import Settings, fraction
 from orbitmi._screening.matrix import central_position, pair_matrix
-from orbitmi._screening.mrmr import mrmr
-from orbitmi._screening.relevance import Candidates
-from orbitmi._screening.selection import walkthrough
 from orbitmi._screening.study import Study
+from orbitmi._selection.mrmr import mrmr
+from orbitmi._selection.relevance import Candidates
+from orbitmi._selection.select import walkthrough
 from orbitmi._significance.interval import error_margin
 
 _INTERNAL = ["position", "rank_pvalue"]
@@ -45,28 +46,28 @@ class Profile:
         np.fill_diagonal(r_info, 1)
         return r_info
 
-    def values(self, row: int) -> pd.Series[Any]:
+    def values(self, row: int) -> pd.Series:
         position = int(self._candidates.frame["position"].iloc[row])
         return _series(self._study.values([position])[0], self._study.table.names[position])
 
     @property
-    def target_values(self) -> pd.Series[Any]:
+    def target_values(self) -> pd.Series:
         return _series(self._study.values_of(self._study.fixed[0]), self.target)
 
     @property
-    def given_values(self) -> list[pd.Series[Any]]:
+    def given_values(self) -> list[pd.Series]:
         return [_series(self._study.values_of(s), s.name) for s in self._study.given]
 
 
 def profile(
-    data: Any,
-    target: Any = None,
+    data: TableLike,
+    target: Target | None = None,
     *,
-    given: Any = None,
-    categorical: Any = None,
-    continuous: Any = None,
+    given: Given | None = None,
+    categorical: ColumnKeys | None = None,
+    continuous: ColumnKeys | None = None,
     k: int = 5,
-    duplicates: str = "drop",
+    duplicates: Duplicates = "drop",
     calibrate: bool = True,
     confidence: float = 0.95,
     uncertainty: bool = False,
@@ -108,7 +109,7 @@ def _correlation_flags(candidates: Candidates) -> dict[str, Any]:
     if study.given:
         signed = np.flatnonzero(~np.isnan(spearman))
         target = [study.target_feature.column]
-        jobs = [([column], target, ()) for column in candidates.columns(signed)]
+        jobs = [Job([column], target) for column in candidates.columns(signed)]
         marginal = spearman.copy()
         marginal[signed] = _core.correlate(jobs, study.settings.threads)["spearman"]
     return {
@@ -131,7 +132,7 @@ def _bands(candidates: Candidates, uncertainty: bool) -> dict[str, Floats]:
     return {"r_low": linfoot(mi - margins), "r_high": linfoot(mi + margins)}
 
 
-def _series(values: Values, name: Hashable) -> pd.Series[Any]:
+def _series(values: Values, name: Hashable) -> pd.Series:
     if values.nature == "number" and not values.labels:
         return pd.Series(values.array, name=name)
     if values.nature == "datetime":

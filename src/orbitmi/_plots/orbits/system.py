@@ -1,25 +1,32 @@
 """`orbits`, and the object that it returns."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+lazy import plotly.graph_objects as go
 
+from orbitmi._choices import (
+    AngleLayout,
+    Duplicates,
+    MarkerSize,
+    PageTheme,
+    RadialScale,
+    ThemeName,
+    choice,
+)
+from orbitmi._columns.inputs import ColumnKeys, Given, TableLike, Target
 from orbitmi._files import write_atomically
-from orbitmi._options import choice, integer
-from orbitmi._orbits import text
-from orbitmi._orbits.angles import LAYOUTS
-from orbitmi._orbits.geometry import SCALES, SIZES, Options, orbit_table
-from orbitmi._orbits.scene import build_scene
-from orbitmi._orbits.theme import THEMES, get_theme
-from orbitmi._profile import Profile, profile
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
+from orbitmi._options import integer
+from orbitmi._plots import text
+from orbitmi._plots.orbits.geometry import OrbitOptions, orbit_table
+from orbitmi._plots.orbits.profile import Profile, profile
+from orbitmi._plots.orbits.scene import build_scene
+from orbitmi._plots.theme import THEMES, get_theme
+lazy from orbitmi._plots.orbits.figure import orbit_figure
+lazy from orbitmi._plots.orbits.page import render_page
 
 _MOST_FEATURES = 300
 
@@ -30,7 +37,7 @@ class OrbitSystem:
     As the last expression of a notebook cell, it shows its figure.
     """
 
-    def __init__(self, measured: Profile, options: Options) -> None:
+    def __init__(self, measured: Profile, options: OrbitOptions) -> None:
         self._profile = measured
         self._options = options
         self._table = orbit_table(measured, options)
@@ -80,7 +87,7 @@ class OrbitSystem:
         columns = ["pick", "name", "relevance", "redundancy", "gain", "selected"]
         return self._table[columns].sort_values("pick", ignore_index=True)
 
-    def figure(self, theme: str = "light") -> go.Figure:
+    def figure(self, theme: ThemeName = "light") -> go.Figure:
         """Draw the orbit plot.
 
         Parameters
@@ -92,13 +99,11 @@ class OrbitSystem:
         plotly.graph_objects.Figure
             Labels are placed for the figure's own size, and can meet if you make it smaller.
         """
-        from orbitmi._orbits.figure import orbit_figure
-
         palette = get_theme(theme)
         scene = build_scene(self._table, self.target, self._options)
         return orbit_figure(scene, self._table, self._profile, self._options, palette)
 
-    def to_html(self, path: str | os.PathLike[str], *, theme: str = "auto") -> Path:
+    def to_html(self, path: str | os.PathLike[str], *, theme: PageTheme = "auto") -> Path:
         """Write one page that needs no network: figure, key, table and a plot of each feature.
 
         The page holds a sample of the table's raw values. Share it as you would the data.
@@ -115,9 +120,7 @@ class OrbitSystem:
         pathlib.Path
             The file written.
         """
-        from orbitmi._orbits.page import render_page
-
-        choice("theme", theme, ("auto", *THEMES))
+        choice("theme", theme, PageTheme)
         figures = {name: self.figure(name) for name in THEMES}
         page = render_page(figures, self._table, self._profile, self._options, theme)
         with write_atomically(path) as temporary:
@@ -136,23 +139,23 @@ class OrbitSystem:
 
 
 def orbits(
-    data: Any,
-    target: Any = None,
+    data: TableLike,
+    target: Target | None = None,
     *,
-    angle_layout: str = "spread",
-    scale: str = "info",
-    size: str = "gain",
+    angle_layout: AngleLayout = "spread",
+    scale: RadialScale = "info",
+    size: MarkerSize = "gain",
     selection: bool = False,
     uncertainty: bool = False,
     calibrate: bool = True,
     confidence: float = 0.95,
     max_features: int = 30,
     show_noise: bool = False,
-    given: Any = None,
-    categorical: Any = None,
-    continuous: Any = None,
+    given: Given | None = None,
+    categorical: ColumnKeys | None = None,
+    continuous: ColumnKeys | None = None,
     k: int = 5,
-    duplicates: str = "drop",
+    duplicates: Duplicates = "drop",
     progress: bool | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -201,10 +204,10 @@ def orbits(
     >>> system.target
     'mpg'
     """
-    choice("angle_layout", angle_layout, LAYOUTS)
-    choice("scale", scale, SCALES)
-    choice("size", size, SIZES)
-    options = Options(
+    choice("angle_layout", angle_layout, AngleLayout)
+    choice("scale", scale, RadialScale)
+    choice("size", size, MarkerSize)
+    options = OrbitOptions(
         angle_layout=angle_layout,
         scale=scale,
         size=size,

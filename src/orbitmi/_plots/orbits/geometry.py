@@ -1,31 +1,25 @@
 """From a profile's statistics to the quantities drawn: status, radius, angle and size."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from orbitmi._orbits.angles import Floats, feature_angles
+from orbitmi._choices import AngleLayout, MarkerSize, RadialScale
+from orbitmi._columns.values import Floats
+from orbitmi._plots.orbits.angles import feature_angles
+from orbitmi._plots.orbits.profile import Profile
 from orbitmi._screening.study import UNSCORED
-
-if TYPE_CHECKING:
-    from orbitmi._profile import Profile
-
-SCALES = ("info", "linear")
-SIZES = ("gain", "rinfo", "uniform")
 
 
 @dataclass(frozen=True)
-class Options:
+class OrbitOptions:
     """The arguments of `orbits` that shape the drawing."""
 
-    angle_layout: str
-    scale: str
-    size: str
+    angle_layout: AngleLayout
+    scale: RadialScale
+    size: MarkerSize
     selection: bool
     calibrate: bool
     confidence: float
@@ -33,13 +27,13 @@ class Options:
     show_noise: bool
 
 
-def radius(r: ArrayLike, scale: str) -> Floats:
+def radius(r: ArrayLike, scale: RadialScale) -> Floats:
     """Return the distance from the target: 0 for a perfect association, 1 for none."""
     strength = np.clip(np.asarray(r, dtype=float), 0, 1)
     return np.asarray(np.sqrt(1 - strength**2) if scale == "info" else 1 - strength)
 
 
-def orbit_table(profile: Profile, options: Options) -> pd.DataFrame:
+def orbit_table(profile: Profile, options: OrbitOptions) -> pd.DataFrame:
     """Return the profile's frame with the drawn quantities added."""
     table = profile.frame.copy()
     table["status"] = np.select(
@@ -62,7 +56,7 @@ def orbit_table(profile: Profile, options: Options) -> pd.DataFrame:
     return table
 
 
-def _choose(table: pd.DataFrame, options: Options) -> NDArray[np.intp]:
+def _choose(table: pd.DataFrame, options: OrbitOptions) -> NDArray[np.intp]:
     """Return the positions of the features to draw, strongest first."""
     statuses = ("signal", "noise") if options.show_noise else ("signal",)
     candidates = table[table["status"].isin(statuses)]

@@ -4,20 +4,15 @@ Two numeric columns give a scatter plot, numbers against labels give boxes, and 
 give stacked shares. Each is a Plotly specification without colours, which the page's theme adds.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from orbitmi._orbits.labels import shorten
-from orbitmi._orbits.text import counted, literal, one_line
+from orbitmi._plots.orbits.profile import Profile
+from orbitmi._plots.text import counted, literal, one_line, shorten
 
-if TYPE_CHECKING:
-    from orbitmi._profile import Profile
-
-Spec = dict[str, Any]
+type Spec = dict[str, Any]
 
 _SUMMARY_ROWS = 100_000
 _MAX_LEVELS = 15

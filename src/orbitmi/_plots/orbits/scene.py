@@ -4,26 +4,16 @@ Points are complex numbers. The figure has a fixed size, because type and marker
 with it: boxes that are apart here are apart on the screen.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from orbitmi._orbits.angles import Floats
-from orbitmi._orbits.axis import RadialAxis
-from orbitmi._orbits.geometry import Options
-from orbitmi._orbits.labels import (
-    LINE_HEIGHT,
-    Points,
-    boxes_around,
-    place_labels,
-    shorten,
-    text_width,
-    touching,
-)
-from orbitmi._orbits.text import one_line
+from orbitmi._columns.values import Floats
+from orbitmi._plots.orbits.axis import RadialAxis
+from orbitmi._plots.orbits.geometry import OrbitOptions
+from orbitmi._plots.orbits.labels import LINE_HEIGHT, Points, boxes_around, place_labels, touching
+from orbitmi._plots.text import one_line, shorten, text_width
 
 HALF_WIDTH = 410.0
 HALF_HEIGHT = 322.0
@@ -78,7 +68,7 @@ class Scene:
     leaders: list[Points]
 
 
-def build_scene(table: pd.DataFrame, target: object, options: Options) -> Scene:
+def build_scene(table: pd.DataFrame, target: object, options: OrbitOptions) -> Scene:
     """Lay out the drawn rows of an orbit table."""
     features = table[table["drawn"]]
     heading = np.exp(1j * features["angle"].to_numpy(float))
@@ -125,7 +115,7 @@ def build_scene(table: pd.DataFrame, target: object, options: Options) -> Scene:
     )
 
 
-def _diameters(features: pd.DataFrame, options: Options) -> Floats:
+def _diameters(features: pd.DataFrame, options: OrbitOptions) -> Floats:
     if options.size == "uniform":
         return np.full(len(features), 16.0)
     smallest, largest = (13, 32) if len(features) < _CROWDED else (10, 22)
@@ -189,7 +179,7 @@ def _feature_labels(
     extents: Floats,
     obstacles: Floats,
     radial_lines: Points,
-    options: Options,
+    options: OrbitOptions,
 ) -> tuple[list[Label], list[Points]]:
     font_size = 14 if len(features) < _CROWDED else 12
     texts = [

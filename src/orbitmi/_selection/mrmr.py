@@ -1,13 +1,11 @@
 """Minimum redundancy, maximum relevance (after Peng, Long and Ding 2005)."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
 
 from orbitmi import _core
-from orbitmi._screening.relevance import Candidates
+from orbitmi._selection.relevance import Candidates
 from orbitmi._significance import tails
 
 # Above this r_info, small strata of one feature leave too much of it in the other for a rank test.

@@ -1,17 +1,15 @@
 """Forward selection by conditional mutual information."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
 from orbitmi import _core
-from orbitmi._columns.arguments import Job
 from orbitmi._columns.bins import assign, quantile_cuts, sorted_present
+from orbitmi._columns.job import Job
 from orbitmi._columns.values import Values
-from orbitmi._screening.mrmr import Pick
-from orbitmi._screening.relevance import Candidates
+from orbitmi._selection.mrmr import Pick
+from orbitmi._selection.relevance import Candidates
 from orbitmi._significance import tails
 
 # The search over pairs covers as many of the strongest columns as fit this many rows times pairs.
@@ -101,7 +99,7 @@ class _Search:
     def _job(self, rows: list[int]) -> Job:
         columns = self.candidates.columns(rows)
         picked = self.candidates.columns([pick.row for pick in self.picks])
-        return columns, *self.study.job(columns[0], *picked)[1:]
+        return self.study.job(columns[0], *picked)._replace(x=columns)
 
     def _estimates(self, jobs: list[Job]) -> NDArray[np.void]:
         settings = self.study.settings

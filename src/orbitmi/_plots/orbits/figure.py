@@ -1,20 +1,20 @@
 """From a scene to a Plotly figure, at one axis unit to the pixel."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
-from orbitmi._orbits import text
-from orbitmi._orbits.geometry import Options
-from orbitmi._orbits.labels import Points, shorten
-from orbitmi._orbits.scene import (
+from orbitmi._plots import text
+from orbitmi._plots.orbits import wording
+from orbitmi._plots.orbits.geometry import OrbitOptions
+from orbitmi._plots.orbits.labels import Points
+from orbitmi._plots.orbits.profile import Profile
+from orbitmi._plots.orbits.scene import (
     BOLD_STRETCH,
     FLAG_MARGIN,
     GHOST_DIAMETER,
@@ -24,12 +24,10 @@ from orbitmi._orbits.scene import (
     Label,
     Scene,
 )
-from orbitmi._orbits.theme import Theme
+from orbitmi._plots.text import shorten
+from orbitmi._plots.theme import Theme
 
-if TYPE_CHECKING:
-    from orbitmi._profile import Profile
-
-Spec = dict[str, Any]
+type Spec = dict[str, Any]
 
 SIZE_MEANINGS = {"gain": "mRMR gain", "rinfo": "r_info"}
 
@@ -40,7 +38,7 @@ _HEIGHT = 2 * HALF_HEIGHT + _HEADER + _FOOTER
 
 
 def orbit_figure(
-    scene: Scene, table: pd.DataFrame, profile: Profile, options: Options, theme: Theme
+    scene: Scene, table: pd.DataFrame, profile: Profile, options: OrbitOptions, theme: Theme
 ) -> go.Figure:
     """Draw a scene."""
     shades = (scene.features["spearman"].fillna(0).clip(-1, 1) + 1) / 2
@@ -98,7 +96,7 @@ def _lines(
     return _trace(points[1:-1], "lines", line=line, **style)
 
 
-def _backdrop(scene: Scene, options: Options, theme: Theme) -> list[Spec]:
+def _backdrop(scene: Scene, options: OrbitOptions, theme: Theme) -> list[Spec]:
     outer = theme.disc if scene.chance is None else theme.zone
     traces = [_lines([scene.rim], theme.grid, 0, fill="toself", fillcolor=outer)]
     if scene.chance is not None:
@@ -176,7 +174,7 @@ def _markers(scene: Scene, colours: list[str], theme: Theme) -> list[Spec]:
             **_colour_scale(theme, shown=bool(features["spearman"].notna().any())),
         },
         customdata=features.index.tolist(),
-        hovertext=[_hover(name, text.facts(row)) for name, row in zip(names, rows, strict=True)],
+        hovertext=[_hover(name, wording.facts(row)) for name, row in zip(names, rows, strict=True)],
         hoverinfo="text",
     )
     return [target, ghosts, flags, planets]
@@ -277,7 +275,7 @@ def _labels(scene: Scene, theme: Theme) -> list[Spec]:
 
 
 def _captions(
-    scene: Scene, table: pd.DataFrame, profile: Profile, options: Options, theme: Theme
+    scene: Scene, table: pd.DataFrame, profile: Profile, options: OrbitOptions, theme: Theme
 ) -> list[Spec]:
     guide = [text.counted(profile.n_rows, "row")]
     if scene.features.empty:
@@ -295,9 +293,9 @@ def _captions(
         return _note(fitted, complex(_INSET - HALF_WIDTH, y), "caption", font, xanchor="left")
 
     captions = [
-        caption(text.title(profile), HALF_HEIGHT + 40, size=18, weight="bold"),
+        caption(wording.title(profile), HALF_HEIGHT + 40, size=18, weight="bold"),
         caption(" · ".join(guide), HALF_HEIGHT + 16, size=12, color=theme.muted),
     ]
-    if left_out := text.left_out(table):
+    if left_out := wording.left_out(table):
         captions.append(caption(left_out, -HALF_HEIGHT - 14, size=12))
     return captions

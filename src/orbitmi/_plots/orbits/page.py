@@ -1,28 +1,26 @@
 """The offline page: the files in ``assets``, Plotly's script and the data, in one document."""
 
-from __future__ import annotations
-
 import dataclasses
 import html
 import json
 from collections.abc import Hashable, Mapping
 from importlib import resources
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from orbitmi._orbits import text
-from orbitmi._orbits.details import Details
-from orbitmi._orbits.figure import SIZE_MEANINGS
-from orbitmi._orbits.geometry import Options
-from orbitmi._orbits.theme import THEMES
-
-if TYPE_CHECKING:
-    from orbitmi._profile import Profile
+from orbitmi._choices import PageTheme, ThemeName
+from orbitmi._plots import text
+from orbitmi._plots.orbits import wording
+from orbitmi._plots.orbits.details import Details
+from orbitmi._plots.orbits.figure import SIZE_MEANINGS
+from orbitmi._plots.orbits.geometry import OrbitOptions
+from orbitmi._plots.orbits.profile import Profile
+from orbitmi._plots.theme import THEMES
 
 # These bound the size of the file, whatever the size of the table.
 _MAX_LISTED = 300
@@ -36,11 +34,11 @@ _NUMBERS = (
 
 
 def render_page(
-    figures: Mapping[str, go.Figure],
+    figures: Mapping[ThemeName, go.Figure],
     table: pd.DataFrame,
     profile: Profile,
-    options: Options,
-    theme: str,
+    options: OrbitOptions,
+    theme: PageTheme,
 ) -> str:
     """Return the page, given the figure in each theme."""
     listed = _listed(table)
@@ -64,7 +62,7 @@ def render_page(
     if len(listed) < len(table):
         extent = f"{len(listed):,} of {extent}; to_df() has them all"
     return Template(_asset("page.html")).substitute(
-        title=html.escape(text.title(profile)),
+        title=html.escape(wording.title(profile)),
         extent=extent,
         confidence=f"{100 * options.confidence:g}%",
         size=SIZE_MEANINGS.get(options.size, "nothing here: all markers are alike"),
@@ -77,7 +75,7 @@ def render_page(
 
 
 def _asset(name: str) -> str:
-    return (resources.files("orbitmi._orbits") / "assets" / name).read_text(encoding="utf-8")
+    return (resources.files("orbitmi._plots.orbits") / "assets" / name).read_text(encoding="utf-8")
 
 
 def _listed(table: pd.DataFrame) -> pd.DataFrame:
@@ -98,6 +96,6 @@ def _feature(position: int, row: Mapping[Hashable, Any], details: Details) -> di
         "selected": "yes" if row["selected"] else "",
         "note": "; ".join(filter(None, remarks)),
         **{column: None if pd.isna(row[column]) else row[column] for column in _NUMBERS},
-        "facts": text.facts(row),
+        "facts": wording.facts(row),
         "plot": None if row["status"] == "skipped" else details.plot(position, points),
     }

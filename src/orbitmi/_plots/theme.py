@@ -1,11 +1,9 @@
 """The colours and type shared by every figure and by the page."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 
-from orbitmi._options import choice
+from orbitmi._choices import ThemeName, choice
 
 # Label widths are estimated from Arial's metrics, which the other two share.
 FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
@@ -47,6 +45,8 @@ class Theme:
             "paper_bgcolor": self.paper,
             "plot_bgcolor": self.paper,
             "colorway": self.groups,
+            # That button uploads the chart's data. Unlike a config, a layout stays with a figure.
+            "modebar": {"remove": ["sendChartToCloud"]},
             "font": {"family": FONT, "color": self.ink, "size": 12},
             "hoverlabel": {
                 "bgcolor": self.paper,
@@ -56,13 +56,20 @@ class Theme:
             },
         }
 
+    def titled_layout(self, title: str) -> dict[str, Any]:
+        """Return the layout of a figure with ordinary axes under a title."""
+        return self.layout() | {
+            "title": {"text": title, "x": 0.02, "font": {"size": 16}},
+            "margin": {"l": 60, "r": 24, "t": 76, "b": 50},
+        }
+
 
 def _blend(start: str, end: str, share: float) -> str:
     channels = zip(bytes.fromhex(start[1:]), bytes.fromhex(end[1:]), strict=True)
     return "#" + bytes(round(a + share * (b - a)) for a, b in channels).hex()
 
 
-THEMES = {
+THEMES: dict[ThemeName, Theme] = {
     "light": Theme(
         paper="#ffffff",
         disc="#f7f9fc",
@@ -100,6 +107,6 @@ THEMES = {
 }
 
 
-def get_theme(name: str) -> Theme:
+def get_theme(name: ThemeName) -> Theme:
     """Return the theme of that name."""
-    return THEMES[choice("theme", name, THEMES)]
+    return THEMES[choice("theme", name, ThemeName)]

@@ -3,31 +3,17 @@
 Points are complex numbers in pixels. A box is a row of left, bottom, right, top.
 """
 
-from __future__ import annotations
-
-import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from orbitmi._orbits.angles import Floats
+from orbitmi._columns.values import Floats
 
-Points = NDArray[np.complex128]
+type Points = NDArray[np.complex128]
 
 LINE_HEIGHT = 1.25
 
-# Upper bounds on Arial's and Helvetica's advance widths, in ems.
-_ADVANCES = {
-    **dict.fromkeys(map(chr, range(32, 127)), 0.59),
-    **dict.fromkeys(" !',./:;I[\\]fijlt|", 0.28),
-    **dict.fromkeys('"()*-`r{}', 0.39),
-    **dict.fromkeys("ABEFKPSTVXYZ&", 0.67),
-    **dict.fromkeys("CDGHNOQRUw", 0.78),
-    **dict.fromkeys("%@MWm…", 1.02),
-}
-_OTHER_ADVANCE = 1.05
-_EMOJI_ADVANCE = 1.4
 
 _CLEARANCE = 2.0
 _DIRECTIONS = np.exp(2j * np.pi * np.arange(32) / 32)
@@ -48,28 +34,6 @@ class Placement:
 
     centre: complex
     leader: tuple[complex, complex] | None
-
-
-def text_width(text: str, font_size: float) -> float:
-    """Return an upper estimate of the width of `text`, in pixels."""
-    return font_size * sum(map(_advance, unicodedata.normalize("NFD", text)))
-
-
-def _advance(character: str) -> float:
-    if unicodedata.combining(character):
-        return 0.0
-    other = _EMOJI_ADVANCE if unicodedata.category(character) == "So" else _OTHER_ADVANCE
-    return _ADVANCES.get(character, other)
-
-
-def shorten(text: str, font_size: float, width: float) -> str:
-    """Cut the middle out of `text` until it fits: related names differ at their ends."""
-    keep = min(len(text), int(width))
-    short = text
-    while keep and text_width(short, font_size) > width:
-        keep -= 1
-        short = f"{text[: (keep + 1) // 2]}…{text[len(text) - keep // 2 :]}"
-    return short
 
 
 def boxes_around(centres: Points, width: float | Floats, height: float | Floats) -> Floats:

@@ -45,6 +45,7 @@ function drawOrbit() {
   }
   return Plotly.react(orbit, data, layout, {
     displaylogo: false,
+    showSendToCloud: false,
     modeBarButtons: [["toImage"]],
     toImageButtonOptions: { filename: "orbits", scale: 2 },
   });
@@ -70,6 +71,7 @@ function drawDetail() {
   };
   return Plotly.newPlot(panel, structuredClone(plot.data), structuredClone(layout), {
     displayModeBar: false,
+    showSendToCloud: false,
     responsive: true,
   });
 }

@@ -1,15 +1,14 @@
 """The radial axis: fitted to the features drawn, with rings at round values of r_info."""
 
-from __future__ import annotations
-
 import itertools
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from orbitmi._orbits.angles import Floats
-from orbitmi._orbits.geometry import radius
+from orbitmi._choices import RadialScale
+from orbitmi._columns.values import Floats
+from orbitmi._plots.orbits.geometry import radius
 
 # Values that may get a ring, the roundest first. The finer ones only fill wider spaces.
 _TENTHS = (0.0, 0.8, 0.6, 0.4, 0.2, 0.9, 0.7, 0.5, 0.3, 0.1)
@@ -35,14 +34,14 @@ _BREAK_KEEPS = 0.11
 class RadialAxis:
     """An increasing, piecewise linear map from radius to pixels."""
 
-    scale: str
+    scale: RadialScale
     innermost: float
     radii: Floats
     pixels: Floats
 
     @classmethod
     def fit(
-        cls, r_info: Floats, strongest: float, scale: str, inner: float, rim: float
+        cls, r_info: Floats, strongest: float, scale: RadialScale, inner: float, rim: float
     ) -> RadialAxis:
         """Run from just above `strongest`, at `inner` pixels, to 0 at `rim`."""
         innermost = _round_up(strongest, scale)
@@ -91,7 +90,7 @@ def _empty_stretch(radii: Floats, span: float) -> tuple[float, float] | None:
     return max(stretches, key=lambda ends: ends[1] - ends[0], default=None)
 
 
-def _round_up(r: float, scale: str) -> float:
+def _round_up(r: float, scale: RadialScale) -> float:
     """Return the roundest value at or just above `r`, which is positive."""
     digits = max(2, 1 - int(np.floor(np.log10(r))))
     finer = [min(np.ceil(r * 10**d) / 10**d, 1.0) for d in range(digits, digits + 3)]

@@ -1,35 +1,34 @@
 """Feature selection."""
 
-from __future__ import annotations
-
 import sys
-from typing import Any
 
 import pandas as pd
 
-from orbitmi._options import Settings, choice, fraction, integer
-from orbitmi._screening.forward import forward
-from orbitmi._screening.mrmr import Pick, mrmr
-from orbitmi._screening.relevance import Candidates
+from orbitmi._choices import Duplicates, SelectionMethod, choice
+from orbitmi._columns.inputs import ColumnKeys, Given, TableLike, Target
+from orbitmi._options import Settings, fraction, integer
 from orbitmi._screening.screen import required
 from orbitmi._screening.study import Study
+from orbitmi._selection.cmi import forward
+from orbitmi._selection.mrmr import Pick, mrmr
+from orbitmi._selection.relevance import Candidates
 
 _METHODS = {"mrmr": mrmr, "cmi": forward}
 COLUMNS = ["pick", "name", "relevance", "redundancy", "gain", "selected"]
 
 
 def select_features(
-    data: Any,
-    target: Any,
+    data: TableLike,
+    target: Target,
     *,
-    method: str = "mrmr",
+    method: SelectionMethod = "mrmr",
     n_features: int | None = None,
     confidence: float = 0.95,
-    given: Any = None,
-    categorical: Any = None,
-    continuous: Any = None,
+    given: Given | None = None,
+    categorical: ColumnKeys | None = None,
+    continuous: ColumnKeys | None = None,
     k: int = 5,
-    duplicates: str = "drop",
+    duplicates: Duplicates = "drop",
     progress: bool | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -66,7 +65,7 @@ def select_features(
     >>> sorted(picks.name[picks.selected])
     [1, 4]
     """
-    choice("method", method, _METHODS)
+    choice("method", method, SelectionMethod)
     most = sys.maxsize if n_features is None else integer("n_features", n_features, 1, sys.maxsize)
     confidence = fraction("confidence", confidence)
     study = Study.open(
