@@ -46,8 +46,8 @@ if(ORBITMI_PYTHON)
     VERBATIM)
   # Link-time optimisation could move AVX code into functions that any CPU runs.
   # The Cython API shares this file, so that the wheel holds the core once; capi.py loads it.
-  pybind11_add_module(_core NO_EXTRAS
-    src/bindings/module.cpp src/bindings/raw.cpp "${PROJECT_BINARY_DIR}/capi.cpp")
+  file(GLOB bindings CONFIGURE_DEPENDS src/bindings/*.cpp)
+  pybind11_add_module(_core NO_EXTRAS ${bindings} "${PROJECT_BINARY_DIR}/capi.cpp")
   set_target_properties(_core PROPERTIES CXX_SCAN_FOR_MODULES OFF)
   target_include_directories(_core PRIVATE src/bindings)
   target_link_libraries(_core PRIVATE orbitmi::core)

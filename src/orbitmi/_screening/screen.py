@@ -18,6 +18,7 @@ from orbitmi._options import Settings, nats_per_unit
 from orbitmi._screening.batches import map_batches
 from orbitmi._screening.study import UNSCORED, Study
 from orbitmi._significance import tails
+from orbitmi._significance.dependence import Findings
 
 COLUMNS = "name kind n mi r_info pearson spearman nonlinearity pvalue qvalue note".split()  # noqa: SIM905
 _LEAK = "may leak: it all but repeats the target"
@@ -127,33 +128,24 @@ def measure(
 def _measure_batch(study: Study, positions: Sequence[int], ceiling: float) -> dict[str, Any]:
     settings = study.settings
     features = study.features(positions)
-    jobs = [study.job(feature.column) for feature in features]
-    estimates = _core.estimates(jobs, settings.options(describe_null=True), settings.threads)
-    correlations = _core.correlate(jobs, settings.threads)
+    found = study.test([[feature.column] for feature in features])
 
     kinds = np.array([feature.kind for feature in features])
     unscored = np.isin(kinds, UNSCORED)
-    too_few = ~unscored & np.isnan(estimates["value"])
+    too_few = ~unscored & np.isnan(found.mi)
     tested = ~unscored & ~too_few
-    pvalue = np.ones(len(jobs))
-    pvalue[tested] = tails.screening_pvalues(
-        [job for job, kept in zip(jobs, tested, strict=True) if kept],
-        estimates[tested],
-        correlations[tested],
-        settings,
-    )
-
-    mi = np.where(tested, estimates["value"], 0.0)
+    pvalue = np.where(tested, found.pvalue, 1.0)
+    mi = np.where(tested, found.mi, 0.0)
     pearson, clipped, spearman = (
-        np.where(tested, correlations[key], np.nan)
-        for key in ("pearson", "clipped_pearson", "spearman")
+        np.where(tested, r, np.nan) for r in (found.pearson, found.clipped_pearson, found.spearman)
     )
     # One joint outlier can make Pearson's correlation anything, but not the clipped one.
     r_mono = np.fmax(np.minimum(np.abs(pearson), np.abs(clipped)), np.abs(spearman))
     real = pvalue < 0.05
     leaks = real & (((mi > 0.9 * ceiling) & (ceiling > 0.01)) | (np.abs(spearman) > 0.999))
-    saturated = real & (mi > np.log(np.maximum(estimates["rows"], 1) / settings.k) - 1)
-    saturated &= np.array([not (job.x[0].is_label or job.y[0].is_label) for job in jobs])
+    saturated = real & (mi > np.log(np.maximum(found.rows, 1) / settings.k) - 1)
+    saturated &= np.array([not feature.column.is_label for feature in features])
+    saturated &= not study.target_feature.column.is_label
     flags = {
         f"too few rows for k={settings.k}": too_few,
         _LEAK: leaks,
@@ -165,24 +157,24 @@ def _measure_batch(study: Study, positions: Sequence[int], ceiling: float) -> di
             notes[index].append(note)
     return {
         "kind": kinds,
-        "n": estimates["rows"].astype(np.int64),
+        "n": found.rows,
         "mi": mi,
         "r_info": linfoot(mi),
         "pearson": pearson,
         "spearman": spearman,
         "r_mono": r_mono,
-        "nonlinearity": _nonlinearity(mi, r_mono, estimates, real),
+        "nonlinearity": _nonlinearity(mi, r_mono, found, real),
         "pvalue": pvalue,
-        "rank_pvalue": tails.rank_pvalues(correlations),
+        "rank_pvalue": found.rank_pvalue,
         "note": np.array(["; ".join(note) for note in notes], dtype=object),
         "tested": tested,
     }
 
 
-def _nonlinearity(mi: Floats, r_mono: Floats, estimates: Any, real: Any) -> Floats:
+def _nonlinearity(mi: Floats, r_mono: Floats, found: Findings, real: Any) -> Floats:
     """1 - (r_mono / r_info)^2, where the excess over a Gaussian pair's MI is more than noise."""
     excess = mi + 0.5 * np.log1p(-(np.minimum(r_mono, 1 - 1e-12) ** 2))
-    noise = estimates["null_sd"] * tails.gamma_quantile(0.975, estimates["null_skew"])
+    noise = found.null_sd * tails.gamma_quantile(0.975, found.null_skew)
     beyond_noise = real & (excess > np.maximum(noise, 0))
     share = (r_mono / np.where(beyond_noise, linfoot(mi), 1)) ** 2
     return np.where(np.isnan(r_mono), np.nan, np.where(beyond_noise, np.clip(1 - share, 0, 1), 0))

@@ -4,7 +4,7 @@ import re
 import sys
 import warnings
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ from orbitmi._columns.tables import ListedTable, Table, as_table, open_table
 from orbitmi._columns.values import Values, library_of, prepare
 from orbitmi._estimators.problem import too_few_rows
 from orbitmi._options import Settings, thread_count
+from orbitmi._significance.dependence import DependenceTest
 
 UNSCORED = ("constant", "empty", "identifier")
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|idx|row|unnamed: 0)|.*[a-z](Id|ID)")
@@ -105,7 +106,7 @@ class Study:
         return study
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name != "_prepared_fixed"}
+        return {f.name: getattr(self, f.name) for f in fields(self)}
 
     @property
     def n_rows(self) -> int:
@@ -161,6 +162,11 @@ class Study:
     @property
     def target_feature(self) -> Feature:
         return self._prepared_fixed[0]
+
+    @cached_property
+    def test(self) -> DependenceTest:
+        target, *given = (feature.column for feature in self._prepared_fixed)
+        return DependenceTest(Job([], [target], given), self.settings)
 
     def job(self, column: _core.Column, *also_given: _core.Column) -> Job:
         """One column against the target."""

@@ -1,7 +1,6 @@
 """Example tables: four that ship with orbitmi, and the rest of seaborn's through seaborn."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 lazy import pandas as pd
 

@@ -1,0 +1,57 @@
+#include <memory>
+#include <optional>
+#include <stdexcept>
+
+#include "bind.hpp"
+#include "orbitmi/orbitmi.hpp"
+
+namespace orbitmi::bindings {
+namespace {
+
+using Floats = py::array_t<double, 0>;
+
+std::vector<std::unique_ptr<Column>> prepare(const std::vector<Floats>& arrays,
+                                             const std::vector<Kind>& kinds, std::uint64_t seed,
+                                             int threads) {
+  if (arrays.size() != kinds.size()) throw std::invalid_argument("each array needs a kind");
+  for (const Floats& array : arrays) {
+    if (array.ndim() != 1 || array.strides(0) % py::ssize_t{sizeof(double)} != 0 ||
+        reinterpret_cast<std::uintptr_t>(array.data()) % alignof(double) != 0) {
+      throw std::invalid_argument("a column must be an aligned one-dimensional array");
+    }
+  }
+  return run(threads, [&](const Context& context) {
+    std::vector<std::unique_ptr<Column>> columns(arrays.size());
+    const std::size_t rows = arrays.empty() ? 0 : arrays[0].size();
+    context.for_each_job(arrays.size(), rows, [&](std::size_t i, const Context& inner) {
+      const std::ptrdiff_t stride = arrays[i].strides(0) / py::ssize_t{sizeof(double)};
+      columns[i] = std::make_unique<Column>(arrays[i].data(), arrays[i].size(), stride, kinds[i],
+                                            seed, inner);
+    });
+    return columns;
+  });
+}
+
+}  // namespace
+
+void bind_columns(py::module_& m) {
+  m.attr("MAX_ROWS") = kMaxRows;
+  py::enum_<Kind>(m, "Kind")
+      .value("automatic", Kind::automatic)
+      .value("continuous", Kind::continuous)
+      .value("discrete", Kind::discrete)
+      .value("nominal", Kind::nominal);
+  py::class_<Column>(m, "Column")
+      .def_property_readonly("rows", &Column::rows)
+      .def_property_readonly("missing", &Column::missing)
+      .def_property_readonly("levels", &Column::level_count)
+      .def_property_readonly("largest_level", &Column::largest_level)
+      .def_property_readonly("is_label", &Column::is_label)
+      .def_property_readonly("point_mass", [](const Column& column) -> std::optional<double> {
+        const Row row = find_point_mass(column);
+        return row == kNoRow ? std::nullopt : std::optional(column.values()[row]);
+      });
+  m.def("prepare", &prepare);
+}
+
+}  // namespace orbitmi::bindings
