@@ -1,27 +1,32 @@
 """The command line of the benchmarks. Each part prints Markdown tables."""
 
 import argparse
+import ast
 import importlib
 import os
 import re
 import warnings
+from pathlib import Path
 
-PARTS = {
-    "speed": "every target beside its peer, at each instruction level",
-    "accuracy": "errors on cases with known truth, beside the peers",
-    "sweep": "other shapes, sizes, k, dimensions, real tables and interfaces",
-    "scaling": "one pair from 200 to 10 million rows; redraws docs/images/scaling.png",
-    "load": "growth, hostile inputs, memory, Ctrl-C and a 4 GB Parquet file",
-    "calibration": "false positives, power, coverage and selection",
-    "alpha": "LNC's thresholds, from the core and from an independent simulation",
-    "figure": "redraws docs/images/mpg.png",
-}
+
+def find_parts() -> dict[str, str]:
+    """The modules here that define ``main(run)``, with their summaries.
+
+    They are read and not imported, since no library may load before its threads are capped.
+    """
+    parts = {}
+    for path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
+        module = ast.parse(path.read_text("utf-8"))
+        if any(isinstance(node, ast.FunctionDef) and node.name == "main" for node in module.body):
+            parts[path.stem] = (ast.get_docstring(module) or "").partition("\n")[0]
+    return parts
 
 
 def main() -> None:
+    parts = find_parts()
     parser = argparse.ArgumentParser(
         prog="python -m bench",
-        epilog="parts:\n" + "\n".join(f"  {name:12} {text}" for name, text in PARTS.items()),
+        epilog="parts:\n" + "\n".join(f"  {name:12} {text}" for name, text in parts.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help="default: speed accuracy")
@@ -32,7 +37,7 @@ def main() -> None:
         help="has diamonds.csv and taxis.csv; by default seaborn downloads them",
     )
     options = parser.parse_args()
-    if unknown := set(options.parts) - set(PARTS):
+    if unknown := set(options.parts) - set(parts):
         parser.error(f"no part is called {unknown.pop()}")
 
     # Before any library starts its threads. orbitmi's default follows the first.

@@ -7,16 +7,16 @@ import time
 from pathlib import Path
 from typing import Any
 
-import arbital
-import ennemi
-import npeet_plus
 import numpy as np
 import pandas as pd
 from scipy.spatial import cKDTree
 from scipy.special import digamma
 from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
-from tigramite.independence_tests.cmiknn import CMIknn
+lazy import arbital
+lazy import ennemi
+lazy import npeet_plus
 
+from bench.apart import apart
 from bench.data import Array
 from bench.report import scratch
 from bench.timing import MissingPeerError, Reported
@@ -76,8 +76,11 @@ def npeet_lnc(x: Array, y: Array) -> float:
     return float(npeet_plus.mi(x.reshape(len(x), -1), y[:, None], k=5, base=np.e, alpha=0.25))
 
 
-def tigramite_test(x: Array, y: Array, z: Array, test: Any = CMIknn) -> float:
-    cmi = test(knn=10, sig_samples=200, workers=1)
+@apart("tigramite", "numba")
+def tigramite_test(x: Array, y: Array, z: Array) -> float:
+    from tigramite.independence_tests.cmiknn import CMIknn
+
+    cmi = CMIknn(knn=10, sig_samples=200, workers=1)
     return float(cmi.run_test_raw(x[:, None], y[:, None], z[:, None])[1])
 
 

@@ -16,7 +16,16 @@ from plotly.graph_objects import Figure
 import orbitmi as om
 from orbitmi import _core
 
-_PEERS = ("scikit-learn", "scipy", "ennemi", "npeet-plus", "tigramite", "causal-learn", "arbital")
+_PEERS = (
+    "scikit-learn",
+    "scipy",
+    "ennemi",
+    "npeet-plus",
+    "tigramite",
+    "causal-learn",
+    "arbital",
+    "lightgbm",
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +53,8 @@ def machine() -> None:
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     print(f"{model[1] if model else platform.processor()}; {', '.join(_core.simd_levels())}")
-    versions = ", ".join(f"{name} {metadata.version(name)}" for name in _PEERS)
+    found = [peer for name in _PEERS for peer in metadata.distributions(name=name)]
+    versions = ", ".join(f"{peer.name} {peer.version}" for peer in found)
     print(f"Python {platform.python_version()}, {versions}")
 
 

@@ -1,5 +1,7 @@
 """The speed targets: each public call with its defaults, on one thread, beside its peer."""
 
+import importlib
+import pkgutil
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+import bench.races
 import orbitmi as om
 import orbitmi.sklearn
 from bench import data, memory, peers
@@ -177,5 +180,8 @@ def peak_memory(run: Run) -> None:
 
 def main(run: Run) -> None:
     compare(run, "Speed on one thread", races(run), all_levels=True)
+    for found in pkgutil.iter_modules(bench.races.__path__, "bench.races."):
+        module = importlib.import_module(found.name)
+        compare(run, str(module.__doc__).partition("\n")[0].rstrip("."), module.races(run))
     threads(run)
     peak_memory(run)

@@ -160,7 +160,9 @@ def interfaces() -> Iterator[Race]:
     yield Race(
         "`tigramite.CMIknn`, n = 2,000, 200 permutations",
         partial(data.chain, n=2000),
-        partial(peers.tigramite_test, test=orbitmi.tigramite.CMIknn),
+        lambda *columns: orbitmi.tigramite.CMIknn(knn=10, sig_samples=200, workers=1).run_test_raw(
+            *(column[:, None] for column in columns)
+        ),
         "tigramite",
         peers.tigramite_test,
     )

@@ -23,6 +23,7 @@ class Reported:
     """A peer's own timing, where it runs in another process or on a share of the job."""
 
     seconds: float
+    value: Any = None
 
 
 class MissingPeerError(Exception):
@@ -66,6 +67,8 @@ def level(name: str) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Race:
+    """`draw` makes the arguments of both calls. A `target` of 1 / 8 means at most 8× slower."""
+
     job: str
     draw: Draw
     ours: Callable[..., object]
@@ -99,8 +102,13 @@ def compare(run: Run, title: str, races: Iterable[Race], all_levels: bool = Fals
 
 
 def ratio(value: float) -> str:
+    if value < 1:
+        return f"{ratio(1 / value)} slower"
     return f"{value:,.0f}×" if value >= 10 else f"{value:.2g}×"
 
 
 def verdict(value: float, target: float | None) -> str:
-    return "" if target is None else f"{target:g}×" + " MISSED" * (value < target)
+    if target is None:
+        return ""
+    goal = f"{target:g}×" if target >= 1 else f"at most {1 / target:.3g}× slower"
+    return goal + " MISSED" * (value < target)

@@ -15,7 +15,7 @@ from orbitmi import _core
 X, Y = np.random.default_rng(0).normal(size=(2, 200)).cumsum(axis=0)
 WHOLE = (X * 1000).astype(np.int64)
 LABELS = np.array(list("abc"))[np.digitize(X, [-0.5, 0.5])]
-DATES = np.datetime64("2020-01-01") + WHOLE
+DATES = np.datetime64("2020-01-01") + WHOLE.astype("timedelta64[D]")
 TABLE = {"width": X, "height": Y, "label": LABELS}
 
 NUMBERS = {
