@@ -50,7 +50,7 @@ TEST(bad_variables) {
     CHECK_REFUSED(table_test(cases[i]));
     CHECK_REFUSED(null_draws(jobs, {}, two_draws()));
   }
-  CHECK_REFUSED(correlate({{{&x, &y}, {&y}, {}}}));
+  CHECK(correlate({{{&x, &y}, {&y}, {}}})[0].rank_df == 0);
   for (const Columns& columns : {Columns{}, Columns{nullptr}, Columns{&x, &shorter}}) {
     CHECK_REFUSED(entropy(columns));
     CHECK_REFUSED(local_strata({columns, {}, {}}));

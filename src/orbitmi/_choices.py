@@ -17,6 +17,7 @@ type DiscretizeMethod = Literal[
     "hartemink", "equal_frequency", "equal_width", "quantile", "interval", "uniform"
 ]
 type Duplicates = Literal["drop", "keep"]
+type Missing = Literal["informative", "drop"]
 type SelectionMethod = Literal["mrmr", "cmi"]
 type SelectorMethod = Literal[SelectionMethod, "screen"]
 type AngleLayout = Literal["spread", "ordered", "embed"]

@@ -60,7 +60,7 @@ def test_kinds_and_counts(table):
 
 
 def test_notes(table):
-    found = by_name(table, "y")
+    found = by_name(table, "y", missing="drop")
     unscored = {"same": "constant", "blank": "empty", "key": "identifier", "rank": "identifier"}
     for name, word in (unscored | {"three": "too few rows"}).items():
         assert word in found.note[name]

@@ -25,7 +25,7 @@ struct Correlation {
   double rank_skew = 0;
 };
 
-// x and y are one column each.
+// A job with several columns in x or in y has no correlation and no rank test.
 std::vector<Correlation> correlate(const std::vector<Variables>& jobs,
                                    const Context& context = Context());
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from orbitmi import _core
-from orbitmi._choices import Duplicates
+from orbitmi._choices import Duplicates, Missing
 from orbitmi._columns.arguments import Argument, inferred_kind
 from orbitmi._columns.tables import Table
-from orbitmi._columns.values import Floats, Values
+from orbitmi._columns.values import Floats, Values, to_array
 from orbitmi._estimators.problem import too_few_rows
 from orbitmi._options import Settings
 from orbitmi._screening.batches import map_batches
+from orbitmi._screening.gaps import information
 from orbitmi._screening.study import Feature, Study
 
 
@@ -33,6 +33,7 @@ class ModelStudy(Study):
         discrete: Mapping[int, bool],
         target_is_label: bool,
         duplicates: Duplicates = "keep",
+        missing: Missing = "informative",
     ) -> Study:
         """`discrete` declares numeric columns by position; labels stay labels."""
         declared = {
@@ -41,9 +42,12 @@ class ModelStudy(Study):
             for position, values in zip(batch, table.read(batch), strict=True)
         }
         # Anything that cannot be iterated would be taken for a column's name.
-        target = target if hasattr(target, "__iter__") else np.asarray(target)
-        study = cls.open(table, settings, target=target, duplicates=duplicates)
+        listed = isinstance(target, list | tuple) or not hasattr(target, "__iter__")
+        target = to_array(target, "y") if listed else target
+        study = cls.open(table, settings, target=target, missing=missing, duplicates=duplicates)
         assert isinstance(study, cls)
+        if len(study.targets) > 1:
+            raise ValueError(f"target has {len(study.targets)} columns; pass one")
         return replace(study, declared=declared, target_is_label=target_is_label)
 
     def values(self, positions: Sequence[int], table: Table | None = None) -> list[Values]:
@@ -54,7 +58,7 @@ class ModelStudy(Study):
 
     def features(self, positions: Sequence[int], table: Table | None = None) -> list[Feature]:
         return [
-            Feature(feature.column, "continuous", "")
+            feature._replace(kind="continuous", note="")
             if feature.kind == "identifier" and not feature.column.is_label
             else feature
             for feature in super().features(positions, table)
@@ -75,8 +79,8 @@ def scores(study: Study) -> Floats:
 def _score_batch(study: Study, positions: Sequence[int]) -> Floats:
     features, settings = study.features(positions), study.settings
     scored = [i for i, feature in enumerate(features) if feature.scored]
-    jobs = [study.job(features[i].column) for i in scored]
+    target = study.target_feature._replace(gaps=None)
     mi = np.zeros(len(features))
-    if study.target_feature.kind != "constant":
-        mi[scored] = _core.estimates(jobs, settings.options(), settings.threads)["value"]
+    if target.column.levels > 1:
+        mi[scored] = information([(features[i], target) for i in scored], settings)
     return np.nan_to_num(mi)

@@ -10,18 +10,20 @@ import numpy as np
 import pandas as pd
 
 from orbitmi import _core
-from orbitmi._choices import Duplicates
+from orbitmi._choices import Duplicates, Missing
 from orbitmi._columns.inputs import ColumnKeys, Given, TableLike, Target
 from orbitmi._columns.values import Floats
 from orbitmi._estimators.information import linfoot
 from orbitmi._options import Settings, nats_per_unit
 from orbitmi._screening.batches import map_batches
+from orbitmi._screening.gaps import weigh
 from orbitmi._screening.study import UNSCORED, Study
 from orbitmi._significance import tails
 from orbitmi._significance.dependence import Findings
 
 COLUMNS = "name kind n mi r_info pearson spearman nonlinearity pvalue qvalue note".split()  # noqa: SIM905
 _LEAK = "may leak: it all but repeats the target"
+_GAPS = "most of its information is in whether it is missing"
 _SATURATED = "near the most that this many rows can show; the true value may be higher"
 
 
@@ -32,6 +34,8 @@ def screen(
     given: Given | None = None,
     categorical: ColumnKeys | None = None,
     continuous: ColumnKeys | None = None,
+    exclude: ColumnKeys | None = None,
+    missing: Missing = "informative",
     k: int = 5,
     duplicates: Duplicates = "drop",
     base: float = math.e,
@@ -46,13 +50,18 @@ def screen(
     ----------
     data : table or path
         A pandas, polars or Arrow table, a dict of columns, a 2-D array or memory map, a SciPy
-        sparse matrix, or the path of a CSV, TSV or Parquet file. Missing values are dropped
-        pair by pair.
-    target : name, position or array
+        sparse matrix, or the path of a CSV, TSV or Parquet file.
+    target : names, positions or array
+        Several columns are taken together, as one variable. Rows that lack it are left out.
     given : names, positions or array, optional
         Measure what each column adds to these. Correlations are then those within groups.
     categorical, continuous : names or positions, optional
         Numeric columns to take as labels, or as continuous whatever their values suggest.
+    exclude : names or positions, optional
+        Columns to leave out.
+    missing : {"informative", "drop"}
+        "informative" takes being missing as one more state of a column or a condition. "drop"
+        leaves rows out pair by pair.
     k : int
         Neighbours.
     duplicates : {"drop", "keep"}
@@ -87,6 +96,8 @@ def screen(
         given=given,
         categorical=categorical,
         continuous=continuous,
+        exclude=exclude,
+        missing=missing,
         duplicates=duplicates,
     )
     frame = measure(study, progress, executor)[COLUMNS]
@@ -108,8 +119,8 @@ def measure(
     study.check_target()
     if not study.positions:
         raise ValueError("data has no column besides the target and given; pass more columns")
-    target = study.target_feature.column
-    ceiling = _core.mutual_info(study.job(target), study.settings.options(), study.settings.threads)
+    itself = study.fixed_job._replace(x=study.fixed_job.y)
+    ceiling = _core.mutual_info(itself, study.settings.options(), study.settings.threads)
     parts = map_batches(partial(_measure_batch, ceiling=ceiling[0]), study, progress, executor)
     found = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
@@ -128,14 +139,15 @@ def measure(
 def _measure_batch(study: Study, positions: Sequence[int], ceiling: float) -> dict[str, Any]:
     settings = study.settings
     features = study.features(positions)
-    found = study.test([[feature.column] for feature in features])
+    evidence = weigh(study.test, features)
+    found = evidence.of_values
 
     kinds = np.array([feature.kind for feature in features])
     unscored = np.isin(kinds, UNSCORED)
-    too_few = ~unscored & np.isnan(found.mi)
+    too_few = ~unscored & np.isnan(evidence.mi)
     tested = ~unscored & ~too_few
-    pvalue = np.where(tested, found.pvalue, 1.0)
-    mi = np.where(tested, found.mi, 0.0)
+    pvalue = np.where(tested, evidence.pvalue, 1.0)
+    mi = np.where(tested, evidence.mi, 0.0)
     pearson, clipped, spearman = (
         np.where(tested, r, np.nan) for r in (found.pearson, found.clipped_pearson, found.spearman)
     )
@@ -143,12 +155,13 @@ def _measure_batch(study: Study, positions: Sequence[int], ceiling: float) -> di
     r_mono = np.fmax(np.minimum(np.abs(pearson), np.abs(clipped)), np.abs(spearman))
     real = pvalue < 0.05
     leaks = real & (((mi > 0.9 * ceiling) & (ceiling > 0.01)) | (np.abs(spearman) > 0.999))
-    saturated = real & (mi > np.log(np.maximum(found.rows, 1) / settings.k) - 1)
+    saturated = real & (found.mi > np.log(np.maximum(found.rows, 1) / settings.k) - 1)
     saturated &= np.array([not feature.column.is_label for feature in features])
-    saturated &= not study.target_feature.column.is_label
+    saturated &= not all(column.is_label for column in study.fixed_job.y)
     flags = {
-        f"too few rows for k={settings.k}": too_few,
+        f"too few rows for k={settings.k}": ~unscored & np.isnan(found.mi),
         _LEAK: leaks,
+        _GAPS: real & (evidence.in_gaps > mi / 2) & (mi > 0),
         _SATURATED: saturated,
     }
     notes = [[feature.note] if feature.note else [] for feature in features]
@@ -163,7 +176,7 @@ def _measure_batch(study: Study, positions: Sequence[int], ceiling: float) -> di
         "pearson": pearson,
         "spearman": spearman,
         "r_mono": r_mono,
-        "nonlinearity": _nonlinearity(mi, r_mono, found, real),
+        "nonlinearity": _nonlinearity(found.mi, r_mono, found, tested & (found.pvalue < 0.05)),
         "pvalue": pvalue,
         "rank_pvalue": found.rank_pvalue,
         "note": np.array(["; ".join(note) for note in notes], dtype=object),

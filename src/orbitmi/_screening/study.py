@@ -1,6 +1,5 @@
 """A table with its target and conditions, from which columns are prepared on request."""
 
-import re
 import sys
 import warnings
 from collections.abc import Hashable, Iterator, Sequence
@@ -12,29 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orbitmi import _core
-from orbitmi._choices import Duplicates, choice
+from orbitmi._choices import Duplicates, Missing, choice
 from orbitmi._columns.declared import checked_kind, declared_kinds
 from orbitmi._columns.duplicates import first_copies
 from orbitmi._columns.inputs import ColumnKeys, Given, TableLike, Target
 from orbitmi._columns.job import Job
 from orbitmi._columns.tables import ListedTable, Table, as_table, open_table
-from orbitmi._columns.values import Values, library_of, prepare
+from orbitmi._columns.values import Values, library_of
 from orbitmi._estimators.problem import too_few_rows
 from orbitmi._options import Settings, thread_count
+from orbitmi._screening.features import UNSCORED, Feature, make_features, without_gaps
 from orbitmi._significance.dependence import DependenceTest
 
-UNSCORED = ("constant", "empty", "identifier")
-_ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|idx|row|unnamed: 0)|.*[a-z](Id|ID)")
-
-
-class Feature(NamedTuple):
-    column: _core.Column
-    kind: str
-    note: str
-
-    @property
-    def scored(self) -> bool:
-        return self.kind not in UNSCORED
+__all__ = ["UNSCORED", "Feature", "Source", "Study", "warn"]
 
 
 class Source(NamedTuple):
@@ -53,9 +42,11 @@ class Study:
     table: Table
     settings: Settings
     declared: dict[int, _core.Kind]
-    target: Source | None = None
+    targets: tuple[Source, ...] = ()  # taken together, as one variable
     given: tuple[Source, ...] = ()
     rows: NDArray[np.intp] | None = field(default=None, repr=False)  # those kept, if not all
+    excluded: frozenset[int] = frozenset()
+    missing: Missing = "drop"
 
     @classmethod
     def open(
@@ -67,26 +58,33 @@ class Study:
         given: Given | None = None,
         categorical: ColumnKeys | None = None,
         continuous: ColumnKeys | None = None,
+        exclude: ColumnKeys | None = None,
+        missing: Missing = "drop",
         duplicates: Duplicates = "drop",
     ) -> Study:
         choice("duplicates", duplicates, Duplicates)
         table = open_table(data, categorical)
         declared = declared_kinds(table, categorical, continuous)
-        study = cls(table, settings, declared, given=tuple(_given_sources(table, given)))
+        study = cls(
+            table,
+            settings,
+            declared,
+            given=() if given is None else _sources(table, given, "given"),
+            excluded=frozenset(table.positions(exclude, "exclude")),
+            missing=choice("missing", missing, Missing),
+        )
         if target is not None:
             study = study.with_target(target)
         return study._without_copies() if duplicates == "drop" else study
 
     def with_target(self, target: Any) -> Study:
-        if self.table.is_key(target):
-            source = Source(self.table, self.table.position(target, "target"))
-        else:
-            source, *others = _beside(self.table, target, "target")
-            if others:
-                raise ValueError(f"target has {len(others) + 1} columns; pass one")
-        if source in self.given:
-            raise ValueError(f"target {source.name!r} is also in given; leave it out of one")
-        return replace(self, target=source)
+        targets = _sources(self.table, target, "target")
+        if not targets:
+            raise ValueError("target has no columns; name at least one")
+        for source in targets:
+            if source in self.given:
+                raise ValueError(f"target {source.name!r} is also in given; leave it out of one")
+        return replace(self, targets=targets)
 
     def _without_copies(self) -> Study:
         def columns() -> Iterator[Values]:
@@ -122,13 +120,15 @@ class Study:
 
     @property
     def fixed(self) -> tuple[Source, ...]:
-        """The target, then the conditions."""
-        return self.given if self.target is None else (self.target, *self.given)
+        """The target's columns, then the conditions."""
+        return (*self.targets, *self.given)
 
     @property
     def positions(self) -> list[int]:
-        """The table's other columns."""
-        taken = {source.position for source in self.fixed if source.table is self.table}
+        """The table's other columns, but for those excluded."""
+        taken = self.excluded | {
+            source.position for source in self.fixed if source.table is self.table
+        }
         return [position for position in range(len(self.table.names)) if position not in taken]
 
     def values(self, positions: Sequence[int], table: Table | None = None) -> list[Values]:
@@ -145,11 +145,9 @@ class Study:
             checked_kind(column, declared.get(position))
             for position, column in zip(positions, values, strict=True)
         ]
-        columns = prepare(values, kinds, self.settings.seed, self.settings.threads)
-        return [
-            Feature(column, *_describe(table.names[position], raw, kind, column))
-            for position, raw, kind, column in zip(positions, values, kinds, columns, strict=True)
-        ]
+        names = [table.names[position] for position in positions]
+        with_gaps = self.missing == "informative"
+        return make_features(names, values, kinds, self.settings, with_gaps=with_gaps)
 
     def all_features(self, positions: Sequence[int]) -> list[Feature]:
         batches = self.table.batches(positions, self.settings.threads)
@@ -160,32 +158,53 @@ class Study:
         return [self.features([source.position], source.table)[0] for source in self.fixed]
 
     @property
+    def target_features(self) -> list[Feature]:
+        return self._prepared_fixed[: len(self.targets)]
+
+    @property
     def target_feature(self) -> Feature:
+        """The target's first column."""
         return self._prepared_fixed[0]
+
+    def as_condition(self, source: Source, feature: Feature) -> list[_core.Column]:
+        """The columns that hold a feature fixed. Its gaps, if they count, are a stratum."""
+        if feature.gaps is None:
+            return [feature.column]
+        return without_gaps(feature, self.values_of(source), self.settings)
+
+    @cached_property
+    def fixed_job(self) -> Job:
+        """The target and the conditions, with no x yet."""
+        conditions = zip(self.given, self._prepared_fixed[len(self.targets) :], strict=True)
+        return Job(
+            [],
+            [feature.column for feature in self.target_features],
+            [column for pair in conditions for column in self.as_condition(*pair)],
+        )
 
     @cached_property
     def test(self) -> DependenceTest:
-        target, *given = (feature.column for feature in self._prepared_fixed)
-        return DependenceTest(Job([], [target], given), self.settings)
+        return DependenceTest(self.fixed_job, self.settings)
 
     def job(self, column: _core.Column, *also_given: _core.Column) -> Job:
         """One column against the target."""
-        target, *given = (feature.column for feature in self._prepared_fixed)
-        return Job([column], [target], [*given, *also_given])
+        return self.fixed_job._replace(x=[column], given=[*self.fixed_job.given, *also_given])
 
     def check_target(self) -> None:
         for source, feature in zip(self.fixed, self._prepared_fixed, strict=True):
-            role = "target" if source is self.target else "given"
+            role = "target" if source in self.targets else "given"
+            # A target's missing rows are left out, so they do not make it vary.
+            kind = "constant" if feature.column.levels == 1 else feature.kind
             useless = ("empty", "identifier") + (("constant",) if role == "target" else ())
             # Row numbers are a fair target or condition: they stand for time.
-            if feature.kind in useless and feature.column.is_label:
+            if kind in useless and feature.column.is_label:
                 raise ValueError(
-                    f"{role} {source.name!r} is {'an ' * (feature.kind == 'identifier')}"
-                    f"{feature.kind}, so nothing can be learned with it; choose another column"
+                    f"{role} {source.name!r} is {'an ' * (kind == 'identifier')}"
+                    f"{kind}, so nothing can be learned with it; choose another column"
                 )
-        target = self.target_feature.column
-        if not target.is_label and target.rows - target.missing <= self.settings.k:
-            raise too_few_rows(self.settings.k, target.rows - target.missing)
+        for target in self.fixed_job.y:
+            if not target.is_label and target.rows - target.missing <= self.settings.k:
+                raise too_few_rows(self.settings.k, target.rows - target.missing)
 
     def on_this_machine(self) -> Study:
         """With the threads that n_jobs means here, which on a worker may be fewer."""
@@ -201,12 +220,18 @@ class Study:
         needed = [*positions, *inside]
         table = ListedTable([self.table.names[p] for p in needed], self.table.fetch(needed))
         moved = {old: new for new, old in enumerate(needed)}
-        target, *given = (
+        fixed = tuple(
             Source(table, moved[source.position]) if source.table is self.table else source
             for source in self.fixed
         )
-        declared = {moved[p]: kind for p, kind in self.declared.items() if p in moved}
-        study = Study(table, self.settings, declared, target, tuple(given), self.rows)
+        study = replace(
+            self,
+            table=table,
+            declared={moved[p]: kind for p, kind in self.declared.items() if p in moved},
+            targets=fixed[: len(self.targets)],
+            given=fixed[len(self.targets) :],
+            excluded=frozenset(),
+        )
         return study, range(len(positions))
 
 
@@ -218,14 +243,16 @@ def warn(message: str) -> None:
     warnings.warn(message, stacklevel=level)
 
 
-def _given_sources(table: Table, given: Any) -> list[Source]:
-    """`given` names columns, unless it is an array or as long as the table."""
-    if given is None:
-        return []
-    listed = isinstance(given, list | tuple | set | frozenset | range)
-    if table.is_key(given) or (listed and len(given) < table.n_rows):
-        return [Source(table, position) for position in table.positions(given, "given")]
-    return _beside(table, given, "given")
+def _sources(table: Table, data: Any, title: str) -> tuple[Source, ...]:
+    """`data` names columns, unless it is an array or reads as a value for each row."""
+    listed = isinstance(data, list | tuple | set | frozenset | range) and len(data) < table.n_rows
+    if listed and title == "target":
+        # Values of the wrong length must not pass for positions.
+        keys = {key for key in data if table.is_key(key) and not isinstance(key, float)}
+        listed = len(keys) == len(data)
+    if listed or table.is_key(data):
+        return tuple(Source(table, position) for position in table.positions(data, title))
+    return tuple(_beside(table, data, title))
 
 
 def _beside(table: Table, data: Any, title: str) -> list[Source]:
@@ -240,35 +267,3 @@ def _beside(table: Table, data: Any, title: str) -> list[Source]:
         names = [title] if count == 1 else [f"{title} {name}" for name in other.names]
         other = ListedTable(names, other.fetch(range(count)))
     return [Source(other, position) for position in range(len(other.names))]
-
-
-def _describe(
-    name: Hashable, values: Values, kind: _core.Kind, column: _core.Column
-) -> tuple[str, str]:
-    """A column's kind as users see it, and its note."""
-    levels, present = column.levels, column.rows - column.missing
-    if levels == 0:
-        return "empty", "empty: every value is missing"
-    if levels == 1:
-        return "constant", "constant"
-    if kind == _core.Kind.nominal:
-        as_text = "numbers stored as text were read as labels" if values.looks_numeric() else ""
-        if levels > max(present // 2, 2):
-            note = f"identifier: {levels:,} different labels in {present:,} rows"
-            return "identifier", f"{note}; {as_text}" if as_text else note
-        return "categorical", as_text
-    if kind == _core.Kind.automatic and _numbers_rows(name, values, levels, present):
-        return "identifier", "identifier: it numbers the rows; list it in continuous to score it"
-    if values.nature == "datetime":
-        return "datetime", ""
-    return ("discrete" if column.is_label else "continuous"), ""
-
-
-def _numbers_rows(name: Hashable, values: Values, levels: int, present: int) -> bool:
-    """Whole numbers that do not repeat, and either leave hardly a gap or are called an id."""
-    if present < 20 or levels < 0.95 * present or not values.is_whole():
-        return False
-    if _ID_NAME.fullmatch(str(name)):
-        return True
-    span = np.nanmax(values.array) - np.nanmin(values.array)
-    return levels == present and bool(span < 1.25 * present)
