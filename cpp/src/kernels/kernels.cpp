@@ -1,6 +1,7 @@
 // Compiled once for each instruction level, which ORBITMI_LEVEL names.
 #include "kernels/kernels.hpp"
 
+#include "kernels/dense.hpp"
 #include "kernels/scores.hpp"
 #include "kernels/strip_search.hpp"
 #include "kernels/sweep.hpp"
@@ -10,6 +11,7 @@ namespace orbitmi::kernels::ORBITMI_LEVEL {
 
 extern const Kernels kTable;
 const Kernels kTable = {
+    {add_cross, add_multiple, write_curve},
     {kth_distance<std::int32_t>, count_within<std::int32_t>, neighbours<std::int32_t>},
     {kth_distance<double>, count_within<double>, neighbours<double>},
     strip_kth_distance,

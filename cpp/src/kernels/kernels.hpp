@@ -107,7 +107,40 @@ struct Sweep {
   int tiers = 0;  // at least 2
 };
 
+inline constexpr std::size_t kDenseLanes = 16;
+inline constexpr int kCurveAxes = 8;
+
+struct Span {
+  std::size_t begin;
+  std::size_t end;
+};
+
+// With t = (value - centre) * scale on each axis, and q = 1 + the sum of t squared.
+enum class Shape : std::uint8_t {
+  product,  // of the t
+  step,     // t / sqrt(q), on one axis
+  cone,     // sqrt(q) - 1
+  bump,     // 1 / q^2
+};
+
+struct Curve {
+  Shape shape = Shape::product;
+  int axes = 0;
+  float centre[kCurveAxes] = {};
+  float scale[kCurveAxes] = {};
+};
+
+struct DenseKernels {
+  // Adds the sum of a[i] * b[j] over whole vectors to out[i * b_count + j]. If a is b, only the
+  // lower triangle is sure to be written.
+  void (*add_cross)(const float* const* a, std::size_t a_count, const float* const* b,
+                    std::size_t b_count, Span span, double* out);
+  void (*add_multiple)(const float* column, float factor, std::size_t size, float* out);
+  void (*write_curve)(const Curve& curve, const float* const* axes, std::size_t size, float* out);
+};
+
 struct Kernels {
+  DenseKernels dense;
   TreeKernels<std::int32_t> ranks;
   TreeKernels<double> reals;
 
