@@ -1,8 +1,8 @@
 # Each file is one suite, and `orbitmi_tests SUITE...` runs only those.
 find_package(nanoflann REQUIRED)
 
-set(suites arguments column nanoflann plane ranked_pair threads tree)
-list(TRANSFORM suites APPEND _test.cpp OUTPUT_VARIABLE sources)
+file(GLOB sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS *_test.cpp)
+list(TRANSFORM sources REPLACE "_test\\.cpp$" "" OUTPUT_VARIABLE suites)
 add_executable(orbitmi_tests check.cpp samples.cpp ${sources})
 orbitmi_configure(orbitmi_tests)
 target_link_libraries(orbitmi_tests PRIVATE orbitmi::core nanoflann::nanoflann)

@@ -132,9 +132,9 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     Attributes
     ----------
-    scores_ : numpy.ndarray of shape (n_features_in_,)
+    scores_ : numpy.ndarray of shape (n_features,)
         Each feature's mutual information with the target, in nats, clipped at 0.
-    pvalues_, qvalues_ : numpy.ndarray of shape (n_features_in_,)
+    pvalues_, qvalues_ : numpy.ndarray of shape (n_features,)
         Of each feature alone, before and after Benjamini and Hochberg's adjustment.
     picks_ : numpy.ndarray
         The positions of the kept features, in the order of their choice.

@@ -39,7 +39,7 @@ NUMBERS = {
     "datetime64": DATES,
     "dates": DATES.tolist(),
     "dates in text": DATES.astype(str),
-    "microseconds apart": np.datetime64("2020-01-01", "ns") + 1000 * WHOLE,
+    "microseconds apart": np.datetime64("2020-01-01", "ns") + WHOLE.astype("m8[us]"),
     "time zone": pd.Series(DATES).dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"),
     "datetime array": pd.Series(DATES).dt.tz_localize("UTC").array,
     "period array": pd.Series(DATES).dt.to_period("D").array,

@@ -192,7 +192,8 @@ def clean(text: str) -> str:
 
 def _dominates(fits: NDArray[np.bool_], weights: NDArray[np.intp]) -> bool:
     """Whether the values that fit fill half the rows, or all but a few words' worth of them."""
-    return bool(2 * weights[fits].sum() >= weights.sum() or fits.sum() >= max(5, 3 * (~fits).sum()))
+    fitting, others = int(fits.sum()), int((~fits).sum())
+    return bool(2 * weights[fits].sum() >= weights.sum()) or fitting >= max(5, 3 * others)
 
 
 def marks_of(columns: Iterable[TextColumn]) -> set[str]:

@@ -90,7 +90,7 @@ def parse_dates(name: str, texts: Sequence[str], date_format: str | None) -> Dat
         differ = np.flatnonzero((best != second) & ~np.isnat(best))
         if differ.size:
             raise ValueError(
-                f"column {name!r} has dates such as {texts[differ[0]]!r} whose order of day and "
+                f"column {name!r} has dates such as {texts[int(differ[0])]!r} whose order of day and "
                 f"month is ambiguous; pass {spell('date_format', best_format)} "
                 f"or {spell('date_format', second_format)}"
             )
@@ -132,4 +132,4 @@ def _fits(text: str, date_format: str) -> bool:
 
 def _convert(values: NDArray[np.object_], date_format: str) -> Dates:
     stamps = pd.to_datetime(pd.Index(values), format=date_format, errors="coerce", utc=True)
-    return stamps.tz_localize(None).to_numpy().astype("datetime64[us]")
+    return np.asarray(stamps.tz_localize(None), "datetime64[us]")

@@ -35,7 +35,8 @@ def mrmr(candidates: Candidates, most: int) -> list[Pick]:
         redundancy = summed[left] / max(len(picks), 1)
         best = int(np.argmax(relevance[left] - redundancy))
         row, left = int(left[best]), np.delete(left, best)
-        selected = closest[row] == 0 or _adds(candidates, row, stand_in[row], closest[row], level)
+        rival = int(stand_in[row])
+        selected = closest[row] == 0 or _adds(candidates, row, rival, closest[row], level)
         picks.append(Pick(row, redundancy[best], relevance[row] - redundancy[best], bool(selected)))
         if len(picks) < most:
             shared = candidates.redundancy(row, left)
@@ -49,8 +50,9 @@ def mrmr(candidates: Candidates, most: int) -> list[Pick]:
         for pick in picks:
             summed[scored] += candidates.redundancy(pick.row, scored) / len(picks)
         gain = relevance - summed
-        for row in left[np.lexsort((-gain[left], ~candidates.scored[left]))][: most - len(picks)]:
-            picks.append(Pick(int(row), summed[row], gain[row], False))
+        order = left[np.lexsort((-gain[left], ~candidates.scored[left]))]
+        for row in order[: most - len(picks)].tolist():
+            picks.append(Pick(row, summed[row], gain[row], False))
     return picks
 
 

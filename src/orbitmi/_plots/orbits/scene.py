@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from orbitmi._choices import RadialScale
 from orbitmi._columns.values import Floats
 from orbitmi._plots.orbits.axis import RadialAxis
 from orbitmi._plots.orbits.geometry import OrbitOptions
@@ -129,7 +130,7 @@ def _typical_chance(table: pd.DataFrame) -> float:
 
 
 def _fit_axis(
-    features: pd.DataFrame, heading: Points, extents: Floats, chance: float, scale: str
+    features: pd.DataFrame, heading: Points, extents: Floats, chance: float, scale: RadialScale
 ) -> RadialAxis:
     """Return the axis with the smallest innermost ring that leaves the fewest markers touching."""
     r_info = features["r_info"].fillna(0).to_numpy(float)
@@ -195,7 +196,7 @@ def _feature_labels(
         np.array([text_width(text, font_size) for text in texts]),
         font_size * LINE_HEIGHT,
         obstacles=obstacles,
-        lines=np.linspace(starts, ends, 16).ravel(),
+        lines=np.linspace(starts, ends, 16, dtype=np.complex128).ravel(),
         bounds=np.array([-HALF_WIDTH + 4, -HALF_HEIGHT, HALF_WIDTH - 4, HALF_HEIGHT]),
     )
     labels = [
