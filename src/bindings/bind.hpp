@@ -23,6 +23,7 @@ void bind_columns(py::module_& m);
 void bind_estimates(py::module_& m);
 void bind_tables(py::module_& m);
 void bind_nulls(py::module_& m);
+void bind_series(py::module_& m);
 
 }  // namespace orbitmi::bindings
 
@@ -35,6 +36,7 @@ struct pybind11::detail::type_caster<orbitmi::Variables> {
     value.x = job.attr("x").cast<orbitmi::Columns>();
     value.y = job.attr("y").cast<orbitmi::Columns>();
     value.given = job.attr("given").cast<orbitmi::Columns>();
+    value.groups = job.attr("groups").cast<const orbitmi::Column*>();
     return true;
   }
 };

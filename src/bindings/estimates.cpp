@@ -7,7 +7,7 @@ void bind_estimates(py::module_& m) {
   m.attr("MAX_K") = kMaxK;
   m.attr("MAX_DIMS") = kMaxDims;
   m.attr("MAX_LNC_DIMS") = kMaxLncDims;
-  PYBIND11_NUMPY_DTYPE(Estimate, value, rows, null_sd, null_skew, null_is_rough);
+  PYBIND11_NUMPY_DTYPE(Estimate, value, rows, null_sd, null_skew, null_is_rough, series, window);
   py::enum_<Method>(m, "Method")
       .value("automatic", Method::automatic)
       .value("ksg1", Method::ksg1)
@@ -19,9 +19,16 @@ void bind_estimates(py::module_& m) {
       .value("rank", Transform::rank)
       .value("standardize", Transform::standardize)
       .value("none", Transform::none);
+  py::enum_<RowOrder>(m, "RowOrder")
+      .value("automatic", RowOrder::automatic)
+      .value("independent", RowOrder::independent)
+      .value("series", RowOrder::series);
+  m.attr("AUTOMATIC_WINDOW") = kAutomaticWindow;
+  m.attr("WHOLE_GROUP") = kWholeGroup;
 
   py::class_<Options>(m, "Options")
       .def(py::init<Method, Transform, int, double, bool>())
+      .def(py::init<Method, Transform, int, double, bool, RowOrder, Row>())
       .def_readonly("method", &Options::method)
       .def_readonly("k", &Options::k);
   m.def("mutual_info", [](const Variables& job, const Options& options, int threads) {

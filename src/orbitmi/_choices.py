@@ -16,6 +16,8 @@ type IndependenceMethod = Literal["knn", "binned", "chi2", "g2"]
 type DiscretizeMethod = Literal[
     "hartemink", "equal_frequency", "equal_width", "quantile", "interval", "uniform"
 ]
+type RowOrder = Literal["auto", "independent", "series"]
+type Window = int | Literal["auto"]
 type Duplicates = Literal["drop", "keep"]
 type Missing = Literal["informative", "drop"]
 type SelectionMethod = Literal["mrmr", "cmi"]

@@ -13,6 +13,8 @@ MAX_K: int
 MAX_DIMS: int
 MAX_LNC_DIMS: int
 MAX_TABLE_CELLS: int
+AUTOMATIC_WINDOW: int
+WHOLE_GROUP: int
 
 class Kind(enum.Enum):
     automatic = 0
@@ -33,9 +35,22 @@ class Transform(enum.Enum):
     standardize = 1
     none = 2
 
+class RowOrder(enum.Enum):
+    automatic = 0
+    independent = 1
+    series = 2
+
 class Options:
     def __init__(
-        self, method: Method, transform: Transform, k: int, alpha: float, describe_null: bool, /
+        self,
+        method: Method,
+        transform: Transform,
+        k: int,
+        alpha: float,
+        describe_null: bool,
+        rows: RowOrder = ...,
+        window: int = ...,
+        /,
     ) -> None: ...
     @property
     def method(self) -> Method: ...
@@ -108,6 +123,8 @@ def hartemink(
     codes: _Codes, levels: Sequence[int], bins: Sequence[int], threads: int, /
 ) -> list[list[int]]: ...
 def interactions(codes: _Codes, levels: Sequence[int], threads: int, /) -> _Records: ...
+def are_series(jobs: Sequence[Job], rows: RowOrder, threads: int, /) -> list[bool]: ...
+def follow_order(columns: Sequence[Column], threads: int, /) -> list[bool]: ...
 def simd_levels() -> list[str]: ...
 def simd_level() -> str: ...
 def set_simd_level(name: str, /) -> None: ...

@@ -7,8 +7,14 @@ import os
 from typing import Any, NamedTuple
 
 from orbitmi import _core
+from orbitmi._choices import RowOrder, Window, choice
 
 _MOST_THREADS = 1024
+_ROW_ORDERS = {
+    "auto": _core.RowOrder.automatic,
+    "independent": _core.RowOrder.independent,
+    "series": _core.RowOrder.series,
+}
 
 
 def integer(name: str, value: Any, least: int, most: int) -> int:
@@ -56,17 +62,39 @@ class Settings(NamedTuple):
     seed: int
     threads: int
     n_jobs: int | None
+    rows: RowOrder = "auto"
+    window: Window = "auto"
 
     @classmethod
-    def check(cls, k: int, seed: int, n_jobs: int | None) -> Settings:
+    def check(
+        cls, k: int, seed: int, n_jobs: int | None, rows: RowOrder = "auto", window: Window = "auto"
+    ) -> Settings:
+        if not (isinstance(window, str) and window == "auto"):
+            if isinstance(window, str):
+                raise ValueError(f"window={window!r} is not an option; use 'auto' or a row count")
+            window = integer("window", window, 0, _core.WHOLE_GROUP)
         return cls(
             integer("k", k, 1, _core.MAX_K),
             integer("seed", seed, 0, 2**64 - 1),
             thread_count(n_jobs),
             n_jobs,
+            choice("rows", rows, RowOrder),
+            window,
         )
 
+    @property
+    def row_order(self) -> _core.RowOrder:
+        return _ROW_ORDERS[self.rows]
+
     def options(
-        self, method: _core.Method = _core.Method.automatic, *, describe_null: bool = False
+        self,
+        method: _core.Method = _core.Method.automatic,
+        *,
+        describe_null: bool = False,
+        transform: _core.Transform = _core.Transform.rank,
+        alpha: float = math.nan,
     ) -> _core.Options:
-        return _core.Options(method, _core.Transform.rank, self.k, math.nan, describe_null)
+        window = _core.AUTOMATIC_WINDOW if self.window == "auto" else self.window
+        return _core.Options(
+            method, transform, self.k, alpha, describe_null, self.row_order, window
+        )

@@ -8,6 +8,7 @@
 
 #include "orbitmi/buffer.hpp"
 #include "orbitmi/context.hpp"
+#include "orbitmi/memo.hpp"
 #include "orbitmi/partition.hpp"
 #include "orbitmi/types.hpp"
 
@@ -71,6 +72,9 @@ class Column {
   void count_within(const std::int32_t* centres, const std::int32_t* radii, std::size_t size,
                     Row* counts) const;
 
+  // Whether the values follow the order of the rows, once an estimate has looked.
+  const Memo& order_memo() const { return order_memo_; }
+
  private:
   Column() = default;
   void finish(std::uint64_t salt, const Context& context);
@@ -94,6 +98,7 @@ class Column {
   int shift_ = 0;
   Kind requested_ = Kind::automatic;
   Kind kind_ = Kind::continuous;
+  Memo order_memo_;
 };
 
 // The columns that make up one variable. They must outlive the call that takes them.
@@ -104,6 +109,8 @@ struct Variables {
   Columns x;
   Columns y;
   Columns given;
+  // The subject, firm or trial of each row: groups are independent, rows within one are not.
+  const Column* groups = nullptr;
 };
 
 }  // namespace orbitmi

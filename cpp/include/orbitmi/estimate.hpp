@@ -21,6 +21,15 @@ enum class Method : std::uint8_t {
 
 enum class Transform : std::uint8_t { rank, standardize, none };
 
+// Whether the order of the rows carries dependence. With groups, the order within each.
+enum class RowOrder : std::uint8_t { automatic, independent, series };
+
+// No window for the textbook methods. For the default one, a row's whole group if there are groups,
+// and what a series needs otherwise.
+inline constexpr Row kAutomaticWindow = kNoRow;
+// A window that no group outlasts.
+inline constexpr Row kWholeGroup = kMaxRows;
+
 struct Options {
   Method method = Method::automatic;
   Transform transform = Transform::rank;
@@ -29,6 +38,10 @@ struct Options {
   double alpha = std::numeric_limits<double>::quiet_NaN();
   // Whether to fill Estimate's fields about the null distribution.
   bool describe_null = false;
+  RowOrder rows = RowOrder::automatic;
+  // Rows of one group that are this close in its order are not each other's neighbours, in any
+  // search or count (Theiler 1986).
+  Row window = kAutomaticWindow;
 };
 
 struct Estimate {
@@ -42,6 +55,10 @@ struct Estimate {
   double null_skew = 0;
   // Whether they rest on so few rows that only permutations give a trustworthy tail.
   bool null_is_rough = false;
+
+  // Whether the rows were taken as a series. The null above holds only for independent rows.
+  bool series = false;
+  Row window = 0;  // as used
 };
 
 // The result has the same bits on any number of threads and for any order of x, y or their

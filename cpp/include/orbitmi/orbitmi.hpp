@@ -6,5 +6,6 @@
 #include "orbitmi/column.hpp"
 #include "orbitmi/estimate.hpp"
 #include "orbitmi/permutation.hpp"
+#include "orbitmi/series.hpp"
 #include "orbitmi/simd.hpp"
 #include "orbitmi/tree.hpp"

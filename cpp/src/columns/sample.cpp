@@ -27,7 +27,8 @@ void Sample::replace(Columns& columns, const Make& make) {
 Sample::Sample(const Variables& variables, const Context& context) : Variables(variables) {
   if (x.empty()) throw std::invalid_argument("x has no columns");
   Columns incomplete;
-  for (const Columns* columns : {&x, &y, &given}) {
+  Columns grouping(groups == nullptr ? 0 : 1, groups);
+  for (const Columns* columns : {&x, &y, &given, &grouping}) {
     for (const Column* column : *columns) {
       if (column == nullptr) throw std::invalid_argument("a column is null");
       if (column->rows() != x[0]->rows()) throw std::invalid_argument("columns differ in length");
@@ -35,6 +36,7 @@ Sample::Sample(const Variables& variables, const Context& context) : Variables(v
     }
   }
   rows_ = x[0]->rows();
+  if (groups != nullptr && groups->level_count() <= 1) groups = nullptr;
   if (incomplete.empty()) return;
 
   Buffer<Row> found(rows_);
@@ -53,6 +55,14 @@ Sample::Sample(const Variables& variables, const Context& context) : Variables(v
   for (Columns* columns : {&x, &y, &given}) {
     replace(*columns, [&](const Column& c) { return c.take(rows, c.requested_kind(), context); });
   }
+  take_groups(rows, context);
+}
+
+void Sample::take_groups(const Buffer<Row>& rows, const Context& context) {
+  if (groups == nullptr) return;
+  Columns grouping{groups};
+  replace(grouping, [&](const Column& c) { return c.take(rows, Kind::nominal, context); });
+  groups = grouping[0]->level_count() > 1 ? grouping[0] : nullptr;
 }
 
 Sample Sample::canonical(const Context& context) const {
@@ -97,6 +107,7 @@ Sample Sample::take(const Buffer<Row>& rows, const Context& context) const {
   for (Columns* columns : {&sample.x, &sample.y, &sample.given}) {
     sample.replace(*columns, [&](const Column& c) { return c.take(rows, c.kind(), context); });
   }
+  sample.take_groups(rows, context);
   return sample;
 }
 

@@ -13,6 +13,7 @@ namespace orbitmi {
 class Sample : public Variables {
  public:
   // The rows where no column is missing. Throws std::invalid_argument on unequal lengths.
+  // A single group counts as none.
   Sample(const Variables& variables, const Context& context);
 
   Row rows() const { return rows_; }
@@ -28,6 +29,7 @@ class Sample : public Variables {
  private:
   template <class Make>
   void replace(Columns& columns, const Make& make);
+  void take_groups(const Buffer<Row>& rows, const Context& context);
   void separate_twins(const Context& context);
 
   std::vector<std::shared_ptr<const Column>> owned_;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "conditions/serial.hpp"
 #include "estimators/contingency.hpp"
 #include "estimators/knn.hpp"
 
@@ -171,12 +172,14 @@ Estimate mutual_info(const Variables& variables, const Options& options, const C
   check(options);
   if (variables.y.empty()) throw std::invalid_argument("y has no columns");
   const Context team = context.team_for(rows_of({variables}) * (1 + variables.given.size()));
-  const Sample sample = Sample(variables, team).canonical(team);
+  const Sample complete(variables, team);
+  const Sample sample = complete.canonical(team);
   const bool searches = options.method != Method::plugin && options.method != Method::chi2 &&
                         !sample.x.empty() && !sample.y.empty() && !numbers_of(sample).empty();
   if (searches && sample.rows() <= static_cast<Row>(options.k)) return {kNaN, sample.rows()};
   Estimate result = estimate(sample, options, team);
   if (searches) result.value -= sparse_label_bias(sample, options, team);
+  result.series = is_series(complete, options.rows, team);
   return result;
 }
 

@@ -15,7 +15,6 @@ from orbitmi import _core, datasets
 from orbitmi._cli.output import Report, check_output, write_report
 from orbitmi._cli.terminal import printable, render_matrix, render_table, tell
 from orbitmi._columns.declared import checked_kind, declared_kinds
-from orbitmi._columns.job import Job
 from orbitmi._columns.tables import Table, open_table
 from orbitmi._columns.values import to_values
 from orbitmi._files import FileTable, open_file
@@ -134,7 +133,9 @@ def _test(data: Data, keywords: Keywords) -> Report:
     subject = f"Independence of {', '.join(keywords['x'])} and {', '.join(keywords['y'])}"
     title = _title(subject, data, keywords)
     table = open_table(data)
-    sides = {side: table.positions(keywords.pop(side, None), f"--{side}") for side in Job._fields}
+    sides = {
+        side: table.positions(keywords.pop(side, None), f"--{side}") for side in ("x", "y", "given")
+    }
     declared = declared_kinds(
         table, keywords.pop("categorical", None), keywords.pop("continuous", None)
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from orbitmi import _core
 from orbitmi._choices import NanPolicy, choice
+from orbitmi._columns.groups import as_groups
 from orbitmi._columns.job import Job
 from orbitmi._columns.tables import as_table
 from orbitmi._columns.values import Values, prepare, to_values
@@ -14,7 +15,7 @@ from orbitmi._options import Settings
 
 
 class Argument(NamedTuple):
-    """One column of x, y or given."""
+    """One column of x, y or given, or the groups."""
 
     role: str
     values: Values
@@ -44,7 +45,7 @@ def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: NanPolicy
     columns = {
         role: _split(value, role)
         for role, value in data.items()
-        if value is not None or role != "given"
+        if value is not None or role not in ("given", "groups")
     }
     rows = len(columns["x"][0].array)
     for role, values in columns.items():
@@ -53,7 +54,8 @@ def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: NanPolicy
                 f"x has {rows:,} rows but {role} has {len(values[0].array):,};"
                 " pass columns of equal length"
             )
-    declared = _declared(discrete, columns, list(data))
+    grouping = columns.pop("groups", [])
+    declared = _declared(discrete, columns, [role for role in data if role != "groups"])
     arguments = [
         Argument(role, column, flag)
         for role, values in columns.items()
@@ -66,6 +68,8 @@ def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: NanPolicy
         )
     if rows == 0:
         raise ValueError("x is empty; pass at least one row")
+    if grouping:
+        arguments.append(Argument("groups", as_groups(grouping), True))
     return _complete_rows(arguments) if nan_policy == "omit" else arguments
 
 
@@ -163,7 +167,8 @@ def prepare_job(
         if column.missing:
             check_complete(argument.values)
         by_role[argument.role].append(column)
-    return Job(**by_role)
+    groups = by_role.pop("groups")
+    return Job(**by_role, groups=groups[0] if groups else None)
 
 
 def inferred_kind(argument: Argument) -> _core.Kind:

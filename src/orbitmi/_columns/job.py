@@ -12,7 +12,8 @@ class Job(NamedTuple):
     x: Sequence[_core.Column]
     y: Sequence[_core.Column]
     given: Sequence[_core.Column] = ()
+    groups: _core.Column | None = None  # a label for the subject, firm or trial of each row
 
     @property
     def columns(self) -> list[_core.Column]:
-        return [*self.x, *self.y, *self.given]
+        return [*self.x, *self.y, *self.given, *([] if self.groups is None else [self.groups])]

@@ -12,7 +12,9 @@ from orbitmi._choices import (
     BinRule,
     EstimatorMethod,
     NanPolicy,
+    RowOrder,
     TransformName,
+    Window,
 )
 from orbitmi._columns.inputs import (
     Discrete,
@@ -34,6 +36,9 @@ def mutual_info(
     discrete: Discrete | None = None,
     bins: int | BinRule | None = None,
     alpha: float | Literal["auto"] = "auto",
+    rows: RowOrder = "auto",
+    groups: Variable | None = None,
+    window: Window = "auto",
     base: float = math.e,
     nan_policy: NanPolicy = "raise",
     seed: int = 0,
@@ -60,6 +65,14 @@ def mutual_info(
         equal-frequency bins.
     alpha : float or "auto"
         LNC's threshold.
+    rows : {"auto", "independent", "series"}
+        Whether the order of the rows carries dependence, as in a time series. "auto" looks.
+    groups : array, list or Series, optional
+        The subject, firm or trial of each row. Groups are independent, rows within one are not.
+    window : int or "auto"
+        Rows this close in order, within a group, are not each other's neighbours (the Theiler
+        window); 0 for none. "auto" is what a series needs, or with `groups` a row's whole group.
+        For "ksg1", "ksg2" and "lnc" it is 0.
     base : float
         e for nats, 2 for bits.
     nan_policy : {"raise", "omit"}
@@ -96,6 +109,9 @@ def mutual_info(
         nan_policy=nan_policy,
         seed=seed,
         n_jobs=n_jobs,
+        rows=rows,
+        groups=groups,
+        window=window,
     )
     return problem.estimate() / unit
 

@@ -10,7 +10,9 @@ from orbitmi._choices import (
     BinRule,
     EstimatorMethod,
     NanPolicy,
+    RowOrder,
     TransformName,
+    Window,
     choice,
 )
 from orbitmi._columns.arguments import Argument, check_complete, prepare_job, read_arguments
@@ -71,6 +73,9 @@ def pose(
     nan_policy: NanPolicy,
     seed: int,
     n_jobs: int | None,
+    rows: RowOrder = "auto",
+    groups: Variable | None = None,
+    window: Window = "auto",
 ) -> Problem:
     choice("method", method, EstimatorMethod)
     choice("transform", transform, TransformName)
@@ -80,12 +85,15 @@ def pose(
         raise ValueError(f"alpha={alpha!r} has no use with method={method!r}; pass method='lnc'")
     threshold = math.nan if automatic_alpha else fraction("alpha", alpha)
 
-    arguments = read_arguments({"x": x, "y": y, "given": given}, discrete, nan_policy)
+    arguments = read_arguments(
+        {"x": x, "y": y, "given": given, "groups": groups}, discrete, nan_policy
+    )
+    variables = [argument for argument in arguments if argument.role != "groups"]
     if k is None:
-        k = max(10, 2 * len(arguments)) if method == "lnc" else 5
-    settings = Settings.check(k, seed, n_jobs)
+        k = max(10, 2 * len(variables)) if method == "lnc" else 5
+    settings = Settings.check(k, seed, n_jobs, rows, window)
     if method == "lnc":
-        _check_lnc(arguments, settings.k)
+        _check_lnc(variables, settings.k)
         transform = "none" if transform == "auto" else transform
     elif method == "binned":
         arguments = [binned(argument, bins) for argument in arguments]
@@ -95,7 +103,7 @@ def pose(
     if method == "plugin":
         for argument, column in zip(arguments, job.columns, strict=True):
             check_countable(argument, column)
-    options = _core.Options(_METHODS[method], _TRANSFORMS[transform], settings.k, threshold, False)
+    options = settings.options(_METHODS[method], transform=_TRANSFORMS[transform], alpha=threshold)
     return Problem(job, options, settings)
 
 

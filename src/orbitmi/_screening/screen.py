@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from orbitmi import _core
-from orbitmi._choices import Duplicates, Missing
+from orbitmi._choices import Duplicates, Missing, RowOrder, Window
 from orbitmi._columns.inputs import ColumnKeys, Given, TableLike, Target
 from orbitmi._columns.values import Floats
 from orbitmi._estimators.information import linfoot
@@ -36,6 +36,9 @@ def screen(
     continuous: ColumnKeys | None = None,
     exclude: ColumnKeys | None = None,
     missing: Missing = "informative",
+    rows: RowOrder = "auto",
+    groups: Given | None = None,
+    window: Window = "auto",
     k: int = 5,
     duplicates: Duplicates = "drop",
     base: float = math.e,
@@ -62,6 +65,13 @@ def screen(
     missing : {"informative", "drop"}
         "informative" takes being missing as one more state of a column or a condition. "drop"
         leaves rows out pair by pair.
+    rows : {"auto", "independent", "series"}
+        Whether the order of the rows carries dependence, as in a time series. "auto" looks, for
+        each column, and the note says where it does.
+    groups : names, positions or array, optional
+        The subject, firm or trial of each row. Groups are independent, rows within one are not.
+    window : int or "auto"
+        As in `mutual_info`.
     k : int
         Neighbours.
     duplicates : {"drop", "keep"}
@@ -91,9 +101,10 @@ def screen(
     unit = nats_per_unit(base)
     study = Study.open(
         data,
-        Settings.check(k, seed, n_jobs),
+        Settings.check(k, seed, n_jobs, rows, window),
         target=required(target),
         given=given,
+        groups=groups,
         categorical=categorical,
         continuous=continuous,
         exclude=exclude,

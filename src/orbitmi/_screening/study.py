@@ -14,10 +14,11 @@ from orbitmi import _core
 from orbitmi._choices import Duplicates, Missing, choice
 from orbitmi._columns.declared import checked_kind, declared_kinds
 from orbitmi._columns.duplicates import first_copies
+from orbitmi._columns.groups import as_groups
 from orbitmi._columns.inputs import ColumnKeys, Given, TableLike, Target
 from orbitmi._columns.job import Job
 from orbitmi._columns.tables import ListedTable, Table, as_table, open_table
-from orbitmi._columns.values import Values, library_of
+from orbitmi._columns.values import Values, library_of, prepare
 from orbitmi._estimators.problem import too_few_rows
 from orbitmi._options import Settings, thread_count
 from orbitmi._screening.features import UNSCORED, Feature, make_features, without_gaps
@@ -47,6 +48,7 @@ class Study:
     rows: NDArray[np.intp] | None = field(default=None, repr=False)  # those kept, if not all
     excluded: frozenset[int] = frozenset()
     missing: Missing = "drop"
+    grouping: tuple[Source, ...] = ()  # the columns that together name each row's group
 
     @classmethod
     def open(
@@ -56,6 +58,7 @@ class Study:
         *,
         target: Target | None = None,
         given: Given | None = None,
+        groups: Given | None = None,
         categorical: ColumnKeys | None = None,
         continuous: ColumnKeys | None = None,
         exclude: ColumnKeys | None = None,
@@ -72,6 +75,7 @@ class Study:
             given=() if given is None else _sources(table, given, "given"),
             excluded=frozenset(table.positions(exclude, "exclude")),
             missing=choice("missing", missing, Missing),
+            grouping=() if groups is None else _sources(table, groups, "groups"),
         )
         if target is not None:
             study = study.with_target(target)
@@ -88,7 +92,7 @@ class Study:
 
     def _without_copies(self) -> Study:
         def columns() -> Iterator[Values]:
-            for source in self.fixed:
+            for source in self._set_aside:
                 if source.table is not self.table:
                     yield from source.table.read([source.position])
             yield from self.table.read([0])
@@ -124,10 +128,27 @@ class Study:
         return (*self.targets, *self.given)
 
     @property
+    def _set_aside(self) -> tuple[Source, ...]:
+        return (*self.fixed, *self.grouping)
+
+    @cached_property
+    def group_values(self) -> Values | None:
+        """Each row's group, coded 0, 1, 2, ..."""
+        return as_groups([self.values_of(s) for s in self.grouping]) if self.grouping else None
+
+    @cached_property
+    def groups(self) -> _core.Column | None:
+        """What `Job.groups` takes."""
+        if self.group_values is None:
+            return None
+        seed, threads = self.settings.seed, self.settings.threads
+        return prepare([self.group_values], [_core.Kind.nominal], seed, threads)[0]
+
+    @property
     def positions(self) -> list[int]:
         """The table's other columns, but for those excluded."""
         taken = self.excluded | {
-            source.position for source in self.fixed if source.table is self.table
+            source.position for source in self._set_aside if source.table is self.table
         }
         return [position for position in range(len(self.table.names)) if position not in taken]
 
@@ -180,6 +201,7 @@ class Study:
             [],
             [feature.column for feature in self.target_features],
             [column for pair in conditions for column in self.as_condition(*pair)],
+            self.groups,
         )
 
     @cached_property
@@ -216,20 +238,21 @@ class Study:
         """A study to send to a worker for these columns, and their positions in it."""
         if self.table.travels_light:
             return self, positions
-        inside = [source.position for source in self.fixed if source.table is self.table]
+        inside = [source.position for source in self._set_aside if source.table is self.table]
         needed = [*positions, *inside]
         table = ListedTable([self.table.names[p] for p in needed], self.table.fetch(needed))
         moved = {old: new for new, old in enumerate(needed)}
         fixed = tuple(
             Source(table, moved[source.position]) if source.table is self.table else source
-            for source in self.fixed
+            for source in self._set_aside
         )
         study = replace(
             self,
             table=table,
             declared={moved[p]: kind for p, kind in self.declared.items() if p in moved},
             targets=fixed[: len(self.targets)],
-            given=fixed[len(self.targets) :],
+            given=fixed[len(self.targets) : len(self.fixed)],
+            grouping=fixed[len(self.fixed) :],
             excluded=frozenset(),
         )
         return study, range(len(positions))

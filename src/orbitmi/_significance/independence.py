@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from orbitmi import _core
-from orbitmi._choices import BinRule, IndependenceMethod, NanPolicy, choice
+from orbitmi._choices import BinRule, IndependenceMethod, NanPolicy, RowOrder, Window, choice
 from orbitmi._columns.arguments import Argument, inferred_kind, prepare_job, read_arguments
 from orbitmi._columns.bins import MAX_BINS
 from orbitmi._columns.inputs import Discrete, Variable
@@ -68,6 +68,9 @@ def independence_test(
     k: int | None = None,
     discrete: Discrete | None = None,
     bins: int | BinRule | None = None,
+    rows: RowOrder = "auto",
+    groups: Variable | None = None,
+    window: Window = "auto",
     base: float = math.e,
     nan_policy: NanPolicy = "raise",
     seed: int = 0,
@@ -87,7 +90,7 @@ def independence_test(
     block_size : int, optional
         For time series: permute runs of this many rows. Choose it well above the lag at which the
         autocorrelation dies out.
-    k, discrete, bins, base, nan_policy, seed, n_jobs
+    k, discrete, bins, rows, groups, window, base, nan_policy, seed, n_jobs
         As in `mutual_info`.
 
     Examples
@@ -101,8 +104,10 @@ def independence_test(
     choice("method", method, IndependenceMethod)
     check_bins_apply(bins, method, ("binned", "chi2", "g2"))
     unit = nats_per_unit(base)
-    settings = Settings.check(5 if k is None else k, seed, n_jobs)
-    arguments = read_arguments({"x": x, "y": y, "given": given}, discrete, nan_policy)
+    settings = Settings.check(5 if k is None else k, seed, n_jobs, rows, window)
+    arguments = read_arguments(
+        {"x": x, "y": y, "given": given, "groups": groups}, discrete, nan_policy
+    )
     permutations = Permutations.check(n_permutations, block_size, arguments[0].values.array.size)
     if method == "knn":
         return knn_test(

@@ -12,7 +12,9 @@ from orbitmi._choices import (
     BinRule,
     EstimatorMethod,
     NanPolicy,
+    RowOrder,
     TransformName,
+    Window,
 )
 from orbitmi._columns.inputs import Discrete, Variable
 from orbitmi._estimators.problem import Problem, pose
@@ -43,6 +45,9 @@ def mutual_info_interval(
     discrete: Discrete | None = None,
     bins: int | BinRule | None = None,
     alpha: float | Literal["auto"] = "auto",
+    rows: RowOrder = "auto",
+    groups: Variable | None = None,
+    window: Window = "auto",
     base: float = math.e,
     nan_policy: NanPolicy = "raise",
     seed: int = 0,
@@ -79,6 +84,9 @@ def mutual_info_interval(
         nan_policy=nan_policy,
         seed=seed,
         n_jobs=n_jobs,
+        rows=rows,
+        groups=groups,
+        window=window,
     )
     estimate = problem.estimate()
     se, margin = error_margin(problem, problem.rows, confidence)

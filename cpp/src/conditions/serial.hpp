@@ -1,0 +1,18 @@
+// Whether the order of the rows carries dependence, as in a time series.
+#pragma once
+
+#include "columns/sample.hpp"
+#include "orbitmi/series.hpp"
+
+namespace orbitmi {
+
+// Whether the table is sorted by this complete column: its numbers only rise or only fall, or each
+// of its labels fills one run of rows.
+bool is_sort_key(const Column& column, const Context& context);
+
+// Whether the rows are to be taken as a series. Left to itself, it asks whether x follows the order
+// of the rows beyond what y explains, and y beyond what x explains, since a test for independent
+// rows stays valid while either does not. With groups, only the order within them counts.
+bool is_series(const Sample& sample, RowOrder order, const Context& context);
+
+}  // namespace orbitmi
