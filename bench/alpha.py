@@ -2,8 +2,8 @@
 
 import numpy as np
 
+import orbitmi as om
 from bench.report import Run, heading, row
-from orbitmi import _core
 
 
 def simulate(k: int, dims: int, draws: int = 200_000) -> float:
@@ -17,4 +17,4 @@ def simulate(k: int, dims: int, draws: int = 200_000) -> float:
 def main(run: Run) -> None:
     heading("LNC's α", "k", "columns", "core", "NumPy")
     for k, dims in ((5, 2), (10, 2), (10, 3), (10, 4), (20, 2), (20, 6)):
-        row(k, dims, f"{_core.lnc_alpha(k, dims, 1):.3f}", f"{simulate(k, dims):.3f}")
+        row(k, dims, f"{om.lnc_alpha(k, dims):.3f}", f"{simulate(k, dims):.3f}")

@@ -6,6 +6,7 @@ PYBIND11_MODULE(_core, m) {
   orbitmi::bindings::bind_columns(m);
   orbitmi::bindings::bind_estimates(m);
   orbitmi::bindings::bind_tables(m);
+  orbitmi::bindings::bind_tree(m);
   orbitmi::bindings::bind_nulls(m);
   orbitmi::bindings::bind_series(m);
   m.def("simd_levels", &orbitmi::simd_levels);

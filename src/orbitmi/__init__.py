@@ -8,6 +8,7 @@ lazy from orbitmi import sklearn as sklearn
 lazy from orbitmi import tigramite as tigramite
 lazy from orbitmi._estimators.entropy import entropy
 lazy from orbitmi._estimators.information import linfoot, mutual_info
+lazy from orbitmi._estimators.neighbors import ChebyshevTree, lnc_alpha
 lazy from orbitmi._files import FileTable, open_file, read_table
 lazy from orbitmi._plots.matrix import plot_matrix
 lazy from orbitmi._plots.null import plot_null
@@ -23,6 +24,7 @@ lazy from orbitmi._significance.interval import Interval, mutual_info_interval
 __version__ = "0.1.0"
 
 __all__ = [
+    "ChebyshevTree",
     "Discretization",
     "FileTable",
     "HarteminkChiSq",
@@ -34,6 +36,7 @@ __all__ = [
     "entropy",
     "independence_test",
     "linfoot",
+    "lnc_alpha",
     "mutual_info",
     "mutual_info_interval",
     "mutual_info_matrix",
