@@ -24,6 +24,7 @@ void bind_estimates(py::module_& m);
 void bind_tables(py::module_& m);
 void bind_tree(py::module_& m);
 void bind_nulls(py::module_& m);
+void bind_pairs(py::module_& m);
 void bind_series(py::module_& m);
 
 }  // namespace orbitmi::bindings

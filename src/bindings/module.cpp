@@ -8,6 +8,7 @@ PYBIND11_MODULE(_core, m) {
   orbitmi::bindings::bind_tables(m);
   orbitmi::bindings::bind_tree(m);
   orbitmi::bindings::bind_nulls(m);
+  orbitmi::bindings::bind_pairs(m);
   orbitmi::bindings::bind_series(m);
   m.def("simd_levels", &orbitmi::simd_levels);
   m.def("simd_level", &orbitmi::simd_level);

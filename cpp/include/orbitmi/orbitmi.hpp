@@ -5,6 +5,7 @@
 #include "orbitmi/bins.hpp"
 #include "orbitmi/column.hpp"
 #include "orbitmi/estimate.hpp"
+#include "orbitmi/pairs.hpp"
 #include "orbitmi/permutation.hpp"
 #include "orbitmi/series.hpp"
 #include "orbitmi/simd.hpp"

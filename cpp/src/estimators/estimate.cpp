@@ -73,28 +73,12 @@ std::optional<Buffer<Row>> rows_with_company(const Partition& strata) {
   return rows;
 }
 
-// Under independence the terms have mean 0. Nearby rows share neighbours, so the variance of their
-// sum is a multiple of the sum of their squares. In simulation that multiple stays below 1.8, or
-// below 2.6 where rows share a cell or a small class, and so the very same neighbours.
-// bench/calibration.py checks the p-values that follow.
-void describe_null(const KnnProblem& problem, const Terms& terms, Estimate& result) {
-  const double k = problem.options.k;
-  const double rows = problem.rows;
-  const auto mostly_distinct = [&](const Block& block) {
-    return std::any_of(block.numbers.begin(), block.numbers.end(), [&](const Column* column) {
-      return column->level_count() > rows / 2 && column->largest_level() < rows / 4;
-    });
+bool shares_neighbours(const KnnProblem& problem) {
+  const auto distinct = [](const Block& block) {
+    return std::ranges::any_of(block.numbers, [](const Column* c) { return mostly_distinct(*c); });
   };
-  const bool shared = rows < 5 * k * problem.xyz.groups() ||
-                      !(mostly_distinct(problem.x) || mostly_distinct(problem.y));
-  // Dependence inflates the squares, whose mean under independence is at most trigamma(k).
-  const double trigamma = 1 / k + 1 / (2 * k * k) + 1 / (6 * k * k * k);
-  const double variance =
-      shared ? 2.6 * terms.squares() : 1.8 * std::min(terms.squares(), trigamma * rows);
-  result.null_sd = std::sqrt(variance) / rows;
-  const double carrying_rows = terms.squares() * terms.squares() / terms.fourths();
-  result.null_skew = std::sqrt(k / carrying_rows);
-  result.null_is_rough = carrying_rows < 20 * k;
+  return problem.rows < 5.0 * problem.options.k * problem.xyz.groups() ||
+         !(distinct(problem.x) || distinct(problem.y));
 }
 
 Estimate from_neighbours(const Sample& sample, const Options& options, const Context& context) {
@@ -121,7 +105,9 @@ Estimate from_neighbours(const Sample& sample, const Options& options, const Con
   Estimate result;
   result.rows = problem.rows;
   result.value = terms.sum() / problem.rows;
-  if (options.describe_null && terms.squares() > 0) describe_null(problem, terms, result);
+  if (options.describe_null && terms.squares() > 0) {
+    describe_null(terms, options.k, shares_neighbours(problem), result);
+  }
   return result;
 }
 
@@ -136,6 +122,27 @@ void check_lnc(const Sample& sample, const Options& options) {
 }
 
 }  // namespace
+
+bool mostly_distinct(const Column& column) {
+  const double rows = column.rows();
+  return column.level_count() > rows / 2 && column.largest_level() < rows / 4;
+}
+
+// Under independence the terms have mean 0. Nearby rows share neighbours, so the variance of their
+// sum is a multiple of the sum of their squares. In simulation that multiple stays below 1.8, or
+// below 2.6 where rows share a cell or a small class, and so the very same neighbours.
+// bench/calibration.py checks the p-values that follow.
+void describe_null(const Terms& terms, double k, bool shared, Estimate& result) {
+  const double rows = result.rows;
+  // Dependence inflates the squares, whose mean under independence is at most trigamma(k).
+  const double trigamma = 1 / k + 1 / (2 * k * k) + 1 / (6 * k * k * k);
+  const double variance =
+      shared ? 2.6 * terms.squares() : 1.8 * std::min(terms.squares(), trigamma * rows);
+  result.null_sd = std::sqrt(variance) / rows;
+  const double carrying_rows = terms.squares() * terms.squares() / terms.fourths();
+  result.null_skew = std::sqrt(k / carrying_rows);
+  result.null_is_rough = carrying_rows < 20 * k;
+}
 
 KnnProblem::KnnProblem(const Sample& sample, const Options& options, const Context& context)
     : rows(sample.rows()),

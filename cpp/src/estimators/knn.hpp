@@ -33,6 +33,13 @@ Terms ksg(const KnnProblem& problem, const Wanted& wanted, const Context& contex
 // What ksg gives for two ranked columns alone, by a faster route.
 Terms ranked_pair(const KnnProblem& problem, const Wanted& wanted, const Context& context);
 
+// Whether so few rows are tied that they seldom have the very same neighbours.
+bool mostly_distinct(const Column& column);
+
+// Fills the fields about the null of an estimate that has its rows. `shared` says that many rows
+// have the very same neighbours.
+void describe_null(const Terms& terms, double k, bool shared, Estimate& result);
+
 // Throws std::invalid_argument.
 void check(const Options& options);
 

@@ -2,6 +2,7 @@
 #include "kernels/kernels.hpp"
 
 #include "kernels/dense.hpp"
+#include "kernels/pair_search.hpp"
 #include "kernels/scores.hpp"
 #include "kernels/strip_search.hpp"
 #include "kernels/sweep.hpp"
@@ -18,6 +19,7 @@ const Kernels kTable = {
     advance_sweep,
     {write_scores<Untied>, count_scores<Untied>},
     {write_scores<Tied>, count_scores<Tied>},
+    bundle_kth_distance,
 };
 
 }  // namespace orbitmi::kernels::ORBITMI_LEVEL

@@ -68,6 +68,18 @@ struct StripView {
   const std::int32_t* y;
 };
 
+inline constexpr std::size_t kBundle = 16;
+inline constexpr std::size_t kBundlePad = 8;
+
+// One x and up to kBundle columns y, in ascending order of x. On each side both have `rows` +
+// kBundlePad rows of padding, whose x is kFarBelow or kFarAbove.
+struct BundleView {
+  std::size_t rows;
+  std::size_t columns;
+  const std::int32_t* x;
+  const std::int32_t* y;  // [row][kBundle]
+};
+
 // What a column's scores follow from.
 struct Ranks {
   Row rows;
@@ -154,6 +166,9 @@ struct Kernels {
 
   ScoreKernels untied;
   ScoreKernels tied;
+
+  // Fills distance[row][kBundle]. There are more than k rows.
+  void (*bundle_kth_distance)(const BundleView& view, int k, std::int32_t* distance);
 };
 
 const Kernels& active();

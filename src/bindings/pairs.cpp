@@ -1,0 +1,38 @@
+#include "orbitmi/pairs.hpp"
+
+#include <stdexcept>
+
+#include "bind.hpp"
+
+namespace orbitmi::bindings {
+
+void bind_pairs(py::module_& m) {
+  using Flags = py::array_t<std::uint8_t, py::array::c_style | py::array::forcecast>;
+  m.def("pair_estimates", [](const Columns& x, const Columns& y, const Flags& wanted,
+                             const Options& options, int threads) {
+    if (static_cast<std::size_t>(wanted.size()) != x.size() * y.size()) {
+      throw std::invalid_argument("each pair needs a flag");
+    }
+    auto estimates = to_array(run(threads, [&](const Context& c) {
+      return pair_estimates(x, y, wanted.data(), options, c);
+    }));
+    return estimates.reshape({x.size(), y.size()});
+  });
+  m.def("mid_ranks", [](const Columns& columns, std::size_t rows, int threads) {
+    for (const Column* column : columns) {
+      if (column == nullptr || column->rows() != rows) {
+        throw std::invalid_argument("columns differ in length");
+      }
+    }
+    py::array_t<double> ranks({columns.size(), rows});
+    double* out = ranks.mutable_data();
+    run(threads, [&](const Context& c) {
+      c.for_each_job(columns.size(), rows / 8, [&](std::size_t i, const Context& inner) {
+        write_mid_ranks(*columns[i], out + i * rows, inner);
+      });
+    });
+    return ranks;
+  });
+}
+
+}  // namespace orbitmi::bindings
