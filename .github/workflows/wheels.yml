@@ -30,7 +30,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - run: python -m pip install "cibuildwheel>=3.1"
       - run: python -m cibuildwheel --output-dir wheelhouse
       - uses: actions/upload-artifact@v4

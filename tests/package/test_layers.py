@@ -1,4 +1,4 @@
-"""Imports and includes point down the lists in docs/design.md, so no two folders need each other."""
+"""Imports and includes point down the lists in docs/design.md."""
 
 import ast
 import re

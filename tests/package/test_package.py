@@ -1,10 +1,12 @@
-"""What importing costs, and the examples in the docstrings."""
+"""What importing costs, and the docstrings with their examples."""
 
 import doctest
 import importlib
+import inspect
 import pkgutil
 
 import pytest
+from numpydoc.docscrape import NumpyDocString
 
 import orbitmi as om
 
@@ -16,6 +18,13 @@ MODULES = [
 EXAMPLES = [
     test for module in MODULES for test in doctest.DocTestFinder().find(module) if test.examples
 ]
+PUBLIC = {
+    f"{module.__name__}.{name}": member
+    for module in (om, om.datasets, om.sklearn, om.causallearn, om.tigramite)
+    for name in module.__all__
+    if callable(member := getattr(module, name))
+}
+FUNCTIONS = [name for name, member in PUBLIC.items() if inspect.isfunction(member)]
 
 
 def test_arrays_need_neither_pandas_nor_plotly(run_python):
@@ -31,8 +40,25 @@ def test_arrays_need_neither_pandas_nor_plotly(run_python):
     assert run_python(script) == "[]\n"
 
 
-def test_the_main_functions_have_examples():
-    assert {"mutual_info", "screen"} <= {test.name.rpartition(".")[2] for test in EXAMPLES}
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_function_documents_its_parameters_result_and_use(name):
+    sections = NumpyDocString(inspect.getdoc(PUBLIC[name]))
+    signature = inspect.signature(PUBLIC[name])
+    listed = [
+        word.strip("\\* ") for entry in sections["Parameters"] for word in entry.name.split(",")
+    ]
+    named = [key for key, p in signature.parameters.items() if p.kind != p.VAR_KEYWORD]
+    assert [key for key in named if key not in listed] == []
+    if len(named) == len(signature.parameters):
+        assert sorted(listed) == sorted(named)
+    wanted = ["See Also", "Examples", *["Returns"] * (signature.return_annotation is not None)]
+    assert [section for section in wanted if not sections[section]] == []
+
+
+@pytest.mark.parametrize("name", sorted(PUBLIC.keys() - FUNCTIONS))
+def test_a_class_has_a_docstring_of_its_own(name):
+    # Dataclasses and named tuples make up one from their signature.
+    assert not PUBLIC[name].__doc__.startswith(PUBLIC[name].__name__ + "(")
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda test: test.name)

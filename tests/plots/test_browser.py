@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from orbitmi import datasets, orbits
+from orbitmi import datasets, mutual_info_matrix, orbits, plot_matrix
+from orbitmi._cli import main
 
 MARKUP = [
     "<b>bold</b>",
@@ -22,6 +23,8 @@ MARKUP = [
     "${title}",
     "体重 🐧 größe",
 ]
+
+UPLOAD = "Share chart..."
 
 BOXES = """() => {
   const box = (node) => {
@@ -192,3 +195,32 @@ def test_names_and_labels_stay_text(visit):
     page.get_by_role("button", name="levels").click()
     expect(page.locator("#detail-plot .xtick text")).to_have_text(sorted(MARKUP))
     expect(page.locator("main a, main b, main i")).to_have_count(0)
+
+
+def buttons(browser, path):
+    page = browser.new_page(offline=True)
+    page.goto(path.as_uri())
+    page.wait_for_selector(".modebar-btn", state="attached")
+    titles = page.locator(".modebar-btn").evaluate_all("all => all.map((b) => b.dataset.title)")
+    page.close()
+    return titles
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["matrix tips", "test tips --x sex --y day --method chi2", "orbits tips --target tip"],
+)
+def test_no_page_offers_to_upload_the_data(browser, tmp_path, command):
+    path = tmp_path / "page.html"
+    assert main([*command.split(), "-o", str(path)]) == 0
+    titles = buttons(browser, path)
+    assert "Download plot as a PNG" in titles
+    assert UPLOAD not in titles
+
+
+def test_a_figure_does_not_offer_it_under_plotlys_own_config(browser, tmp_path):
+    figure, path = plot_matrix(mutual_info_matrix(datasets.load_tips())), tmp_path / "figure.html"
+    figure.write_html(path)
+    ours = buttons(browser, path)
+    figure.update_layout(modebar=None).write_html(path)
+    assert set(buttons(browser, path)) - set(ours) == {UPLOAD}

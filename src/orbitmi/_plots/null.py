@@ -18,10 +18,24 @@ def plot_null(result: IndependenceResult, *, theme: ThemeName = "light") -> go.F
     result : IndependenceResult
         Permutations give a histogram, and an analytic test the χ² density.
     theme : {"light", "dark"}
+        The colours.
 
     Returns
     -------
     plotly.graph_objects.Figure
+        The null, and a line at the statistic.
+
+    See Also
+    --------
+    independence_test : Gives the result.
+
+    Examples
+    --------
+    >>> import orbitmi as om
+    >>> tips = om.datasets.load_tips()
+    >>> figure = om.plot_null(om.independence_test(tips.sex, tips.day, method="chi2"))
+    >>> [trace.name for trace in figure.data]
+    ['null: χ², df = 3', 'observed']
     """
     palette = get_theme(theme)
     if not isinstance(result, IndependenceResult):

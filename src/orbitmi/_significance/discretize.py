@@ -33,6 +33,11 @@ class Discretization:
     labels : list
         For each column of labels, what its codes stand for. None for a numeric column.
     names : list
+        The columns' names, or their positions if they have none.
+
+    See Also
+    --------
+    discretize : Makes one.
     """
 
     codes: NDArray[np.int32] = field(repr=False)
@@ -43,7 +48,15 @@ class Discretization:
     def transform(self, new: TableLike) -> NDArray[np.int32]:
         """Code new rows. Values past the edges go to the end bins; an unseen label gives -1.
 
-        Columns are matched by name, or by position if either table has no names.
+        Parameters
+        ----------
+        new : table or path
+            Its columns are matched by name, or by position if either table has no names.
+
+        Returns
+        -------
+        numpy.ndarray of shape (n, p)
+            As `codes`, for the new rows.
         """
         texts = [
             name
@@ -99,14 +112,31 @@ def discretize(
     breaks : int
         Bins for each column. A column with heavy ties may get fewer.
     ibreaks : int
+        Bins for each column before Hartemink's merging.
     categorical : list of names or positions, optional
         Numeric columns to keep as labels. Labels take part in the merging but do not change.
     n_jobs : int, optional
+        Threads, as in `screen`.
+
+    Returns
+    -------
+    Discretization
+        Each value's bin, and the edges, which apply to new rows.
+
+    See Also
+    --------
+    HarteminkChiSq : A valid test of independence on Hartemink's bins.
+    mutual_info : Needs no bins.
 
     Notes
     -----
     Hartemink's bins are fitted to the dependence between the columns, so a chi-squared test on
     them finds it even in noise. `HarteminkChiSq` is the valid test.
+
+    References
+    ----------
+    A. J. Hartemink, *Principled Computational Methods for the Validation and Discovery of Genetic
+    Regulatory Networks*, PhD thesis, Massachusetts Institute of Technology, 2001.
 
     Examples
     --------

@@ -26,6 +26,16 @@ def load_mpg() -> pd.DataFrame:
     -------
     pandas.DataFrame
         9 columns. The source is Auto MPG (StatLib; UCI Machine Learning Repository).
+
+    See Also
+    --------
+    load : Any example table, by name.
+
+    Examples
+    --------
+    >>> import orbitmi as om
+    >>> om.datasets.load_mpg().shape
+    (398, 9)
     """
     return load("mpg")
 
@@ -37,6 +47,16 @@ def load_penguins() -> pd.DataFrame:
     -------
     pandas.DataFrame
         7 columns. The source is Palmer Station LTER, packaged by Horst, Hill and Gorman.
+
+    See Also
+    --------
+    load : Any example table, by name.
+
+    Examples
+    --------
+    >>> import orbitmi as om
+    >>> om.datasets.load_penguins().shape
+    (344, 7)
     """
     return load("penguins")
 
@@ -48,6 +68,16 @@ def load_tips() -> pd.DataFrame:
     -------
     pandas.DataFrame
         7 columns. The source is Bryant and Smith, *Practical Data Analysis* (1995).
+
+    See Also
+    --------
+    load : Any example table, by name.
+
+    Examples
+    --------
+    >>> import orbitmi as om
+    >>> om.datasets.load_tips().shape
+    (244, 7)
     """
     return load("tips")
 
@@ -59,6 +89,16 @@ def load_titanic() -> pd.DataFrame:
     -------
     pandas.DataFrame
         15 columns. The source is Kaggle's Titanic training set.
+
+    See Also
+    --------
+    load : Any example table, by name.
+
+    Examples
+    --------
+    >>> import orbitmi as om
+    >>> om.datasets.load_titanic().shape
+    (891, 15)
     """
     return load("titanic")
 
@@ -77,9 +117,14 @@ def load(name: str) -> pd.DataFrame:
     pandas.DataFrame
         Every row and column, missing values included.
 
+    See Also
+    --------
+    available : The names.
+
     Examples
     --------
-    >>> load("penguins").shape
+    >>> import orbitmi as om
+    >>> om.datasets.load("penguins").shape
     (344, 7)
     """
     if not isinstance(name, str):
@@ -102,6 +147,16 @@ def available() -> list[str]:
     list of str
         The four bundled tables and, if seaborn is installed, its others: all of them when its
         online list can be reached, else those that it has downloaded before.
+
+    See Also
+    --------
+    load : A table, by its name.
+
+    Examples
+    --------
+    >>> import orbitmi as om
+    >>> "penguins" in om.datasets.available()  # doctest: +SKIP
+    True
     """
     try:
         import seaborn

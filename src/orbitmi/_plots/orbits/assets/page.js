@@ -28,8 +28,18 @@ function element(tag, text = "", className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
 
+// Labels are placed for Arial's widths, so a wider stand-in for it is set smaller.
+function fontScale() {
+  const pen = document.createElement("canvas").getContext("2d");
+  pen.font = `1000px ${page.themes[theme].layout.font.family}`;
+  const ARIAL_WIDTH = 12729;
+  return Math.min(1, ARIAL_WIDTH / pen.measureText("abcdefghijklmnopqrstuvwxyz").width);
+}
+
 function drawOrbit() {
   const { data, layout } = structuredClone(page.themes[theme].figure);
+  const scale = fontScale();
+  for (const { font } of layout.annotations) font.size *= scale;
   const markers = data.find((trace) => trace.name === "features");
   const i = markers.customdata.indexOf(current?.position);
   if (i >= 0) {
