@@ -1,8 +1,7 @@
-#include "orbitmi/pairs.hpp"
-
 #include <stdexcept>
 
 #include "bind.hpp"
+#include "orbitmi/orbitmi.hpp"
 
 namespace orbitmi::bindings {
 
