@@ -26,6 +26,7 @@ void bind_tree(py::module_& m);
 void bind_nulls(py::module_& m);
 void bind_pairs(py::module_& m);
 void bind_series(py::module_& m);
+void bind_selection(py::module_& m);
 
 }  // namespace orbitmi::bindings
 

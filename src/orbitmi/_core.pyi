@@ -15,6 +15,8 @@ MAX_LNC_DIMS: int
 MAX_TABLE_CELLS: int
 AUTOMATIC_WINDOW: int
 WHOLE_GROUP: int
+MAX_MODEL_CLASSES: int
+LEAST_MODEL_VARIANCE: float
 
 class Kind(enum.Enum):
     automatic = 0
@@ -100,6 +102,36 @@ class TableTest:
 type _Floats = NDArray[np.float64]
 type _Codes = NDArray[np.int32]
 type _Records = NDArray[np.void]
+type _Singles = NDArray[np.float32]
+type _Numbers = NDArray[np.intp] | Sequence[int]
+
+class BinnedTable:
+    def add(self, arrays: Sequence[_Floats], nominal: Sequence[bool], threads: int, /) -> int: ...
+    def scores(self, column: int, /) -> _Singles: ...
+    def cells(self, column: int, /) -> NDArray[np.uint8]: ...
+    def halves(self, column: int, /) -> NDArray[np.bool_]: ...
+    def promise(self, columns: _Numbers, slopes: _Singles, threads: int, /) -> _Floats: ...
+    def joint_promise(
+        self, columns: _Numbers, partners: _Numbers, slopes: _Singles, threads: int, /
+    ) -> _Floats: ...
+    def products(self, columns: _Numbers, weights: _Singles, threads: int, /) -> _Floats: ...
+    def parity_partners(self, columns: _Numbers, signs: _Singles, threads: int, /) -> _Records: ...
+    def shared_information(self, columns: _Numbers, other: int, threads: int, /) -> _Floats: ...
+
+class Model:
+    def __init__(
+        self, target: _Floats, classes: int, folds: Sequence[tuple[_Numbers, _Numbers]], /
+    ) -> None: ...
+    def extended(
+        self,
+        table: BinnedTable,
+        columns: _Numbers,
+        first_new: int,
+        tolerance: float,
+        threads: int,
+        /,
+    ) -> Model: ...
+    def held_out(self) -> tuple[_Floats, _Singles]: ...
 
 def prepare(
     arrays: Sequence[_Floats], kinds: Sequence[Kind], seed: int, threads: int, /
