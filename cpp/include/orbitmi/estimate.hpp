@@ -17,6 +17,7 @@ enum class Method : std::uint8_t {
   lnc,     // numbers only, no condition, k above the number of columns
   plugin,  // every column as labels
   chi2,    // Pearson's statistic over 2n, which is the plug-in value to second order
+  copula,  // the Gaussian formula on copula_scores, less its bias; ignores k and the transform
 };
 
 enum class Transform : std::uint8_t { rank, standardize, none };
@@ -68,6 +69,9 @@ Estimate mutual_info(const Variables& variables, const Options& options = {},
 
 std::vector<Estimate> mutual_info(const std::vector<Variables>& jobs, const Options& options = {},
                                   const Context& context = Context());
+
+// The normal quantile of each row's mid-rank over n + 1. NaN where the value is missing.
+std::vector<double> copula_scores(const Column& column, const Context& context = Context());
 
 // Joint entropy: Shannon's over the label columns, plus the differential entropy of the
 // continuous ones within each label. Tied values are spread over their grid step.

@@ -48,6 +48,11 @@ class NormalTail {
   std::vector<std::int64_t> knots_;
 };
 
+const NormalTail& normal_tail() {
+  static const NormalTail& table = immortal(NormalTail());
+  return table;
+}
+
 template <class T>
 Coordinate<T> owning(const Column& column, Buffer<T> values) {
   const T* data = values.data();
@@ -81,7 +86,7 @@ Coordinate<std::int32_t> rank_scores(const Column& column) {
 }
 
 Coordinate<std::int32_t> normal_scores(const Column& column, const Context& context) {
-  static const NormalTail& quantile = immortal(NormalTail());
+  const NormalTail& quantile = normal_tail();
   const std::int64_t range = std::int64_t{column.rows()} << column.shift();
   const double unit = 0.5 / static_cast<double>(range);
   const std::int32_t* scores = column.scores();
@@ -95,6 +100,11 @@ Coordinate<std::int32_t> normal_scores(const Column& column, const Context& cont
     }
   });
   return owning(column, std::move(normal));
+}
+
+double normal_quantile(double probability) {
+  const double size = normal_tail()(std::min(probability, 1 - probability)) * (1 / kNormalUnit);
+  return probability < 0.5 ? -size : size;
 }
 
 double unit_scale(double low, double high) {

@@ -25,6 +25,9 @@ Coordinate<std::int32_t> rank_scores(const Column& column);
 inline constexpr double kNormalUnit = kernels::kScoreLimit / 6.2;
 Coordinate<std::int32_t> normal_scores(const Column& column, const Context& context);
 
+// For a probability at least 2^-31 from 0 and 1, to within 2e-5.
+double normal_quantile(double probability);
+
 // With `break_ties`, the values of a column with ties move by a millionth of the gap to the next
 // value, which is independent of units.
 Coordinate<double> real_values(const Column& column, bool standardize, bool break_ties,

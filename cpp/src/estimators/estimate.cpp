@@ -8,6 +8,7 @@
 
 #include "conditions/serial.hpp"
 #include "estimators/contingency.hpp"
+#include "estimators/copula.hpp"
 #include "estimators/knn.hpp"
 
 namespace orbitmi {
@@ -157,6 +158,7 @@ KnnProblem::KnnProblem(const Sample& sample, const Options& options, const Conte
 Estimate estimate(const Sample& sample, const Options& options, const Context& context) {
   const Row rows = sample.rows();
   if (sample.x.empty() || sample.y.empty()) return {rows > 0 ? 0 : kNaN, rows};
+  if (options.method == Method::copula) return copula(sample, options.describe_null, context);
   const bool tabulate = options.method == Method::plugin || options.method == Method::chi2;
   if (!tabulate && !numbers_of(sample).empty()) {
     if (options.method == Method::lnc) {
@@ -182,7 +184,8 @@ Estimate mutual_info(const Variables& variables, const Options& options, const C
   const Sample complete(variables, team);
   const Sample sample = complete.canonical(team);
   const bool searches = options.method != Method::plugin && options.method != Method::chi2 &&
-                        !sample.x.empty() && !sample.y.empty() && !numbers_of(sample).empty();
+                        options.method != Method::copula && !sample.x.empty() &&
+                        !sample.y.empty() && !numbers_of(sample).empty();
   if (searches && sample.rows() <= static_cast<Row>(options.k)) return {kNaN, sample.rows()};
   Estimate result = estimate(sample, options, team);
   if (searches) result.value -= sparse_label_bias(sample, options, team);
