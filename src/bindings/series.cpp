@@ -23,6 +23,10 @@ void bind_series(py::module_& m) {
     return ask_each(jobs.size(), threads,
                     [&](std::size_t i, const Context& c) { return is_series(jobs[i], order, c); });
   });
+  m.def("pointwise", [](const Variables& job, const Options& options, int threads) {
+    return to_array(
+        run(threads, [&](const Context& c) { return pointwise_mutual_info(job, options, c); }));
+  });
   m.def("follow_order", [](const Columns& columns, int threads) {
     return ask_each(columns.size(), threads,
                     [&](std::size_t i, const Context& c) { return follows_order(*columns[i], c); });

@@ -1,5 +1,7 @@
-// Rows that depend on each other: whether they do, and columns at a lag.
+// Rows that depend on each other: whether they do, and what each row adds to an estimate.
 #pragma once
+
+#include <vector>
 
 #include "orbitmi/column.hpp"
 #include "orbitmi/context.hpp"
@@ -14,5 +16,9 @@ bool follows_order(const Column& column, const Context& context = Context());
 // Estimate::series, without the estimate.
 bool is_series(const Variables& variables, RowOrder order = RowOrder::automatic,
                const Context& context = Context());
+
+// A term for each complete row, whose mean is mutual_info's value. Empty where that is NaN.
+std::vector<double> pointwise_mutual_info(const Variables& variables, const Options& options = {},
+                                          const Context& context = Context());
 
 }  // namespace orbitmi

@@ -34,6 +34,14 @@ struct Radii {
   const T* along(int axis) const { return axis < split ? first : rest; }
 };
 
+// Each row has a place, and the rows at a range of places around it are not its neighbours.
+struct Excluded {
+  const Row* place = nullptr;     // by row; null where nothing is excluded
+  const Row* first = nullptr;     // by place
+  const Row* last = nullptr;      // by place, inclusive
+  const Row* eligible = nullptr;  // by row: how many others that leaves in its stratum
+};
+
 // T is double, or std::int32_t with magnitudes below 2^30. Each stratum has a tree of its own,
 // so rows in different strata are never neighbours. Arrays in and out are indexed by row.
 template <class T>
@@ -42,8 +50,9 @@ class Tree {
   Tree(const std::vector<Axis<T>>& axes, const Partition& strata, const Context& context);
 
   // The distance to the k-th nearest other row, or to the farthest in a stratum of k or fewer.
-  // Rows whose `wanted` entry is 0 get -1; null wants all.
-  Buffer<T> kth_distance(int k, const std::uint8_t* wanted, const Context& context) const;
+  // Rows whose `wanted` entry is 0 get -1; null wants all. So do those with no eligible row.
+  Buffer<T> kth_distance(int k, const std::uint8_t* wanted, const Context& context,
+                         const Excluded& excluded = {}) const;
 
   // How many rows, the row itself included, are strictly closer than its radius.
   Buffer<Row> count_within(const Radii<T>& radii, const Context& context) const;
@@ -51,14 +60,15 @@ class Tree {
   // Calls visit(row, neighbours, count), from any thread, for each row of positive `distance`,
   // which is kth_distance(k)'s result. Among neighbours at that very distance, low rows win.
   using Visitor = std::function<void(Row, const Row*, int)>;
-  void visit_neighbours(int k, const T* distance, const Visitor& visit,
-                        const Context& context) const;
+  void visit_neighbours(int k, const T* distance, const Visitor& visit, const Context& context,
+                        const Excluded& excluded = {}) const;
 
   // Compact cells: the leaves of up to 16 rows, each cut into `parts` along its widest axis.
   Partition leaves(Row parts, const Context& context) const;
 
  private:
   class Builder;
+  class Places;
   struct Leaf {
     Row node;
     Row root;

@@ -217,7 +217,8 @@ class Look {
     if (column.is_label()) return levels_as_bins(column, rows_, context_);
     const auto rows = static_cast<double>(rows_.size());
     const double wide = std::min(std::cbrt(rows + 0.5), column.level_count() / 8.0);
-    const auto count = static_cast<Row>(std::max(sorted ? std::sqrt(rows) : wide, 1.0));
+    const double narrow = std::min(std::sqrt(rows), rows / 25);
+    const auto count = static_cast<Row>(std::max(sorted ? narrow : std::min(wide, narrow), 1.0));
     Bins bins{rows_, signal_of(column, rows_, context_)};
     std::ranges::transform(bins.position, bins.bin.begin(), [count](float position) {
       return static_cast<Row>(position * static_cast<float>(count));

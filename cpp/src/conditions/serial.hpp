@@ -15,4 +15,11 @@ bool is_sort_key(const Column& column, const Context& context);
 // rows stays valid while either does not. With groups, only the order within them counts.
 bool is_series(const Sample& sample, RowOrder order, const Context& context);
 
+// The options with that answer in `rows`.
+inline Options settle_rows(const Sample& sample, Options options, const Context& context) {
+  const bool series = is_series(sample, options.rows, context);
+  options.rows = series ? RowOrder::series : RowOrder::independent;
+  return options;
+}
+
 }  // namespace orbitmi

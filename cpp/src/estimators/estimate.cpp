@@ -1,9 +1,8 @@
-// Which estimator fits a sample, and what must be settled before a neighbour search.
+// Which estimator fits a sample.
 #include "orbitmi/estimate.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <stdexcept>
 
 #include "conditions/serial.hpp"
@@ -23,93 +22,6 @@ Columns numbers_of(const Sample& sample) {
                  [](const Column* column) { return !column->is_label(); });
   }
   return numbers;
-}
-
-// A row with k or more exact copies has only the dither to tell its neighbours apart. Averaged
-// over the dither its term is a function of four counts, so it takes that value and no search.
-Wanted settle_tied_cells(const KnnProblem& problem, Terms& terms, const Context& context) {
-  const auto k = static_cast<Row>(problem.options.k);
-  for (const Block* block : {&problem.x, &problem.y, &problem.z}) {
-    for (const Column* column : block->numbers) {
-      if (column->largest_level() <= k) return {};
-    }
-  }
-  const Partition z = cross_levels(problem.z.numbers, problem.z.labels, context);
-  const Partition y = cross_levels(problem.y.numbers, problem.y.labels, context);
-  const Partition xz = cross_levels(problem.x.numbers, problem.x.labels, context).cross(z, context);
-  const Partition cells = xz.cross(y, context);
-  if (cells.largest() <= k) return {};
-
-  const Partition yz = y.cross(z, context);
-  // Exact terms stray less than searched ones of the same size; see describe_null.
-  constexpr double kCellShare = 0.3;
-  const Digamma psi;
-  for (Row cell = 0; cell < cells.groups(); ++cell) {
-    const Row size = cells.size(cell);
-    if (size <= k) continue;
-    const Row row = cells.member(cell);
-    const Nats term = psi(size) - psi(xz.size_at(row)) - psi(yz.size_at(row)) + psi(z.size_at(row));
-    terms.add(term, size);
-    terms.add_spread(term, kCellShare * size);
-  }
-  Wanted wanted(problem.rows);
-  context.parallel_blocks(problem.rows, [&](std::size_t begin, std::size_t end) {
-    for (auto row = static_cast<Row>(begin); row < end; ++row) {
-      wanted[row] = cells.size_at(row) <= k ? 1 : 0;
-    }
-  });
-  return wanted;
-}
-
-// The rows that share their stratum with another, or nothing if all do.
-std::optional<Buffer<Row>> rows_with_company(const Partition& strata) {
-  Row alone = 0;
-  for (Row stratum = 0; stratum < strata.groups(); ++stratum)
-    alone += strata.size(stratum) == 1 ? 1 : 0;
-  if (alone == 0) return std::nullopt;
-  Buffer<Row> rows(strata.rows() - alone);
-  for (Row row = 0, next = 0; row < strata.rows(); ++row) {
-    if (strata.size_at(row) > 1) rows[next++] = row;
-  }
-  return rows;
-}
-
-bool shares_neighbours(const KnnProblem& problem) {
-  const auto distinct = [](const Block& block) {
-    return std::ranges::any_of(block.numbers, [](const Column* c) { return mostly_distinct(*c); });
-  };
-  return problem.rows < 5.0 * problem.options.k * problem.xyz.groups() ||
-         !(distinct(problem.x) || distinct(problem.y));
-}
-
-Estimate from_neighbours(const Sample& sample, const Options& options, const Context& context) {
-  const KnnProblem problem(sample, options, context);
-  if (const auto rows = rows_with_company(problem.xyz)) {
-    // A row alone in its stratum has no neighbour and is left out. The default also counts it as
-    // no information, or a few chance pairs would speak for a column of names.
-    Estimate rest;
-    if (!rows->empty())
-      rest = estimate(sample.take(*rows, context).canonical(context), options, context);
-    const double share = options.transform == Transform::rank ? 1.0 * rest.rows / problem.rows : 1;
-    rest.value *= share;
-    rest.null_sd *= share;
-    rest.rows = problem.rows;
-    return rest;
-  }
-
-  const bool textbook = options.transform == Transform::none &&
-                        (options.method == Method::ksg1 || options.method == Method::ksg2);
-  Terms terms;
-  const Wanted wanted = textbook ? Wanted() : settle_tied_cells(problem, terms, context);
-  terms += ksg(problem, wanted, context);
-
-  Estimate result;
-  result.rows = problem.rows;
-  result.value = terms.sum() / problem.rows;
-  if (options.describe_null && terms.squares() > 0) {
-    describe_null(terms, options.k, shares_neighbours(problem), result);
-  }
-  return result;
 }
 
 void check_lnc(const Sample& sample, const Options& options) {
@@ -145,16 +57,6 @@ void describe_null(const Terms& terms, double k, bool shared, Estimate& result) 
   result.null_is_rough = carrying_rows < 20 * k;
 }
 
-KnnProblem::KnnProblem(const Sample& sample, const Options& options, const Context& context)
-    : rows(sample.rows()),
-      options(options),
-      x(sample.x, rows, context),
-      y(sample.y, rows, context),
-      z(sample.given, rows, context),
-      xz(x.labels.cross(z.labels, context)),
-      yz(y.labels.cross(z.labels, context)),
-      xyz(xz.cross(y.labels, context)) {}
-
 Estimate estimate(const Sample& sample, const Options& options, const Context& context) {
   const Row rows = sample.rows();
   if (sample.x.empty() || sample.y.empty()) return {rows > 0 ? 0 : kNaN, rows};
@@ -187,9 +89,10 @@ Estimate mutual_info(const Variables& variables, const Options& options, const C
                         options.method != Method::copula && !sample.x.empty() &&
                         !sample.y.empty() && !numbers_of(sample).empty();
   if (searches && sample.rows() <= static_cast<Row>(options.k)) return {kNaN, sample.rows()};
-  Estimate result = estimate(sample, options, team);
-  if (searches) result.value -= sparse_label_bias(sample, options, team);
-  result.series = is_series(complete, options.rows, team);
+  const Options settled = settle_rows(complete, options, team);
+  Estimate result = estimate(sample, settled, team);
+  if (searches) result.value -= sparse_label_bias(sample, settled, team);
+  result.series = settled.rows == RowOrder::series;
   return result;
 }
 

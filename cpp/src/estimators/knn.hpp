@@ -7,6 +7,7 @@
 #include "estimators/terms.hpp"
 #include "orbitmi/estimate.hpp"
 #include "orbitmi/permutation.hpp"
+#include "search/exclusion.hpp"
 
 namespace orbitmi {
 
@@ -22,6 +23,14 @@ struct KnnProblem {
   Partition xz;
   Partition yz;
   Partition xyz;
+  Row window = 0;
+  Exclusion exclusion;
+  // With an exclusion, how many others each row can have as neighbours in the joint space.
+  Buffer<Row> eligible;
+  // Where to put each row's term as well, or null.
+  double* pointwise = nullptr;
+
+  Excluded excluded() const { return exclusion.ranges(eligible.data()); }
 };
 
 // One byte a row, 0 where the row needs no search. Empty means that all rows do.
@@ -40,11 +49,26 @@ bool mostly_distinct(const Column& column);
 // have the very same neighbours.
 void describe_null(const Terms& terms, double k, bool shared, Estimate& result);
 
+// Each wanted row's distance to its k-th neighbour for two ranked columns, and -1 for the others.
+// The problem has an exclusion, which leaves every row k others.
+Buffer<std::int32_t> ranked_pair_distances(const KnnProblem& problem, const Wanted& wanted,
+                                           const Context& context);
+
+// The k-NN estimate, for a sample as `estimate` takes it. `pointwise` is null, or gets a term for
+// each row, whose mean is the estimate.
+Estimate from_neighbours(const Sample& sample, const Options& options, const Context& context,
+                         double* pointwise = nullptr);
+
 // Throws std::invalid_argument.
 void check(const Options& options);
 
-// Dispatches on the columns' types. The sample is canonical and has no missing values.
+// Dispatches on the columns' types. The sample is canonical and has no missing values. Only rows
+// that the options call a series are taken as one.
 Estimate estimate(const Sample& sample, const Options& options, const Context& context);
+
+// `estimate`, with a term for each row in `pointwise`, whose mean it is.
+Estimate pointwise_estimate(const Sample& sample, const Options& options, const Context& context,
+                            double* pointwise);
 
 // Fills `draws` with `estimate` on each of the shuffle's rearrangements.
 void draw_estimates(const Sample& sample, Options options, const Shuffle& shuffle, double* draws,

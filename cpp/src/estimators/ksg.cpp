@@ -19,8 +19,9 @@ bool is_ksg2(const Options& options) {
 template <class T>
 struct Spaces {
   template <class Transform>
-  Spaces(const KnnProblem& problem, const Transform& transform, const Context& context)
-      : x(apply(transform, problem.x)),
+  Spaces(const KnnProblem& problem, const Transform& transform, bool search, const Context& context)
+      : problem(problem),
+        x(apply(transform, problem.x)),
         y(apply(transform, problem.y)),
         z(apply(transform, problem.z)),
         joint({&x, &y, &z}, problem.xyz, context),
@@ -28,8 +29,9 @@ struct Spaces {
         yz({&y, &z}, problem.yz, context),
         condition({&z}, problem.z.labels, context) {
     std::vector<Space<T>*> trees;
-    // KSG-2 lists the joint neighbours, which only a tree does.
-    if (joint.dims() > 1 || is_ksg2(problem.options)) trees.push_back(&joint);
+    // Only a tree lists neighbours, as KSG-2 does, or excludes some.
+    if (search && (joint.dims() > 1 || is_ksg2(problem.options) || problem.exclusion))
+      trees.push_back(&joint);
     for (Space<T>* margin : {&xz, &yz, &condition}) {
       if (margin->dims() > 2) trees.push_back(margin);
     }
@@ -39,6 +41,20 @@ struct Spaces {
   // The counts in xz, yz and the condition, whose radii along z are the same.
   std::array<Counts, 3> count_margins(const std::array<Radii<T>, 3>& radii,
                                       const Context& context) const {
+    std::array<Counts, 3> counts = count_all(radii, context);
+    if (!problem.exclusion) return counts;
+    // As published, the formulas without labels or a condition keep the total number of rows.
+    const bool whole_total =
+        problem.options.method != Method::automatic && z.empty() && problem.xyz.groups() == 1;
+    const std::array<const Space<T>*, 3> margins{&xz, &yz, &condition};
+    context.parallel_for(whole_total ? 2 : 3, [&](std::size_t i) {
+      margins[i]->exclude(problem.exclusion, radii[i], counts[i]);
+    });
+    return counts;
+  }
+
+  std::array<Counts, 3> count_all(const std::array<Radii<T>, 3>& radii,
+                                  const Context& context) const {
     const std::array<const Space<T>*, 3> margins{&xz, &yz, &condition};
     std::array<Counts, 3> counts;
     if (x.size() != 1 || y.size() != 1 || z.size() != 1) {
@@ -70,28 +86,45 @@ struct Spaces {
     return coordinates;
   }
 
+  const KnnProblem& problem;
   Coordinates<T> x, y, z;
   Space<T> joint, xz, yz, condition;
 };
 
 // k shrinks in a stratum that has no k other rows.
 Row neighbours_of(Row row, const KnnProblem& problem) {
-  return std::min<Row>(problem.options.k, problem.xyz.size_at(row) - 1);
+  return std::min<Row>(problem.options.k,
+                       problem.exclusion ? problem.eligible[row] : problem.xyz.size_at(row) - 1);
+}
+
+// The terms of the rows that were searched, which have a distance.
+template <class T, class Term>
+Terms sum_terms(const KnnProblem& problem, const Buffer<T>& epsilon, const Context& context,
+                const Term& term) {
+  return sum_over_rows(problem.rows, problem.options.describe_null, context, [&](Row i) -> Nats {
+    if (epsilon[i] < 0) return 0;
+    const Nats value = term(i);
+    if (problem.pointwise != nullptr) problem.pointwise[i] = to_real(value);
+    return value;
+  });
 }
 
 // Counts include the row itself, so each is the papers' n + 1. With no condition, n_z is the
 // number of rows and this is KSG-1; where y is a label, n_yz is its class size and this is Ross's.
 template <class T>
-Terms ksg1(const KnnProblem& problem, const Spaces<T>& spaces, const Wanted& wanted,
+Terms ksg1(const KnnProblem& problem, const Spaces<T>& spaces, const Buffer<T>& epsilon,
            const Context& context) {
-  const Buffer<T> epsilon = spaces.joint.kth_distance(problem.options.k, wanted.data());
   const Radii<T> radii{epsilon.data()};
   const auto counts = spaces.count_margins({radii, radii, radii}, context);
+  const Exclusion& exclusion = problem.exclusion;
+  const Counts near =
+      exclusion.balanced() ? Counts(spaces.joint.count_excluded(exclusion, radii)) : Counts();
   const Digamma psi;
-  return sum_over_rows(problem.rows, problem.options.describe_null, context, [&](Row i) -> Nats {
-    if (epsilon[i] < 0) return 0;
+  return sum_terms(problem, epsilon, context, [&](Row i) {
     const auto& [n_xz, n_yz, n_z] = counts;
-    return psi(neighbours_of(i, problem)) - psi(n_xz[i]) - psi(n_yz[i]) + psi(n_z[i]);
+    const Row k =
+        exclusion.balance(neighbours_of(i, problem), exclusion.balanced() ? near[i] - 1 : 0, i);
+    return psi(k) - psi(n_xz[i]) - psi(n_yz[i]) + psi(n_z[i]);
   });
 }
 
@@ -138,10 +171,8 @@ class Extent {
 // A box with a free side for each of b blocks, which holds m other rows, has an expected log
 // probability of psi(m) - (b - 1) / m, less psi(n). Two blocks give KSG-2's psi(k) - 1/k.
 template <class T>
-Terms ksg2(const KnnProblem& problem, const Spaces<T>& spaces, const Wanted& wanted,
+Terms ksg2(const KnnProblem& problem, const Spaces<T>& spaces, const Buffer<T>& epsilon,
            const Context& context) {
-  const Tree<T>& joint = spaces.joint.tree();
-  const Buffer<T> epsilon = joint.kth_distance(problem.options.k, wanted.data(), context);
   Extent<T> x(spaces.x, epsilon);
   Extent<T> y(spaces.y, epsilon);
   Extent<T> z(spaces.z, epsilon);
@@ -149,13 +180,14 @@ Terms ksg2(const KnnProblem& problem, const Spaces<T>& spaces, const Wanted& wan
   if (problem.options.method == Method::lnc)
     lnc.emplace(spaces.x, spaces.y, problem.options, context);
   Buffer<Nats> correction(problem.rows, 0);
-  joint.visit_neighbours(
+  spaces.joint.tree().visit_neighbours(
       problem.options.k, epsilon.data(),
       [&](Row row, const Row* neighbours, int count) {
         for (Extent<T>* extent : {&x, &y, &z}) extent->measure(row, neighbours, count);
-        if (lnc) correction[row] = to_fixed(lnc->correction(row, neighbours));
+        if (lnc && count == problem.options.k)
+          correction[row] = to_fixed(lnc->correction(row, neighbours));
       },
-      context);
+      context, problem.excluded());
 
   const auto counts = spaces.count_margins({x.with(z), y.with(z), z.with(z)}, context);
   const Digamma psi;
@@ -164,8 +196,7 @@ Terms ksg2(const KnnProblem& problem, const Spaces<T>& spaces, const Wanted& wan
     const Row others = std::max<Row>(count - 1, 1);
     return sides == 1 ? psi(others) : psi(others) - to_fixed((sides - 1.0) / others);
   };
-  return sum_over_rows(problem.rows, problem.options.describe_null, context, [&](Row i) -> Nats {
-    if (epsilon[i] < 0) return 0;
+  return sum_terms(problem, epsilon, context, [&](Row i) {
     const auto& [n_xz, n_yz, n_z] = counts;
     return log_mass(neighbours_of(i, problem) + 1, x.sides() + y.sides() + z.sides()) -
            log_mass(n_xz[i], x.sides() + z.sides()) - log_mass(n_yz[i], y.sides() + z.sides()) +
@@ -177,9 +208,18 @@ template <class Transform>
 Terms run(const KnnProblem& problem, const Wanted& wanted, const Context& context,
           const Transform& transform) {
   using T = std::decay_t<decltype(*transform(std::declval<Column>()).value)>;
-  const Spaces<T> spaces(problem, transform, context);
-  return is_ksg2(problem.options) ? ksg2(problem, spaces, wanted, context)
-                                  : ksg1(problem, spaces, wanted, context);
+  const Spaces<T> spaces(problem, transform, true, context);
+  const Buffer<T> epsilon =
+      spaces.joint.kth_distance(problem.options.k, wanted.data(), problem.excluded());
+  return is_ksg2(problem.options) ? ksg2(problem, spaces, epsilon, context)
+                                  : ksg1(problem, spaces, epsilon, context);
+}
+
+// Strips look at every excluded row near a query, where a tree can pass over a whole group.
+bool suits_strips(const KnnProblem& problem) {
+  constexpr Row kWidest = 4096;
+  const Row widest = problem.exclusion.widest();
+  return problem.exclusion && widest <= kWidest && widest + problem.options.k <= problem.rows;
 }
 
 }  // namespace
@@ -198,7 +238,12 @@ Terms ksg(const KnnProblem& problem, const Wanted& wanted, const Context& contex
   const bool pair = problem.x.numbers.size() <= 1 && problem.y.numbers.size() <= 1 &&
                     problem.z.numbers.empty() && problem.z.labels.groups() == 1;
   if (pair && problem.xyz.groups() == 1 && !is_ksg2(options)) {
-    return ranked_pair(problem, wanted, context);
+    if (!problem.exclusion && problem.pointwise == nullptr)
+      return ranked_pair(problem, wanted, context);
+    if (suits_strips(problem)) {
+      const Spaces<std::int32_t> spaces(problem, rank_scores, false, context);
+      return ksg1(problem, spaces, ranked_pair_distances(problem, wanted, context), context);
+    }
   }
   return run(problem, wanted, context, [&](const Column& column) {
     return pair ? rank_scores(column) : normal_scores(column, context);

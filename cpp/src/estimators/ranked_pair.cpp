@@ -22,7 +22,9 @@ Row strip_ranks(Row rows, int k) {
 
 class Strips {
  public:
-  Strips(const Column& x, const Column& y, int k, const Wanted& wanted, const Context& context)
+  // `place_of` is null, or has a number for each row to keep beside its point.
+  Strips(const Column& x, const Column& y, int k, const Wanted& wanted, const Row* place_of,
+         const Context& context)
       : slots_(x.rows() / strip_ranks(x.rows(), k) + 1),
         to_slot_((std::uint64_t{slots_} << 32) / (std::uint64_t{x.rows()} << x.shift())) {
     // Each task takes a run of y's order, and fills its own part of every strip.
@@ -45,6 +47,7 @@ class Strips {
       }
     });
     lay_out(x, !wanted.empty(), context);
+    if (place_of != nullptr) places_ = Buffer<std::int32_t>(x_.size(), 0);
     for_each_run([&, to_slot = to_slot_](Row* next, std::size_t begin, std::size_t end) {
       const std::int32_t* along = x_by_y.data();
       const std::int32_t* across = y.sorted_scores();
@@ -59,6 +62,7 @@ class Strips {
         xs[place] = score;
         ys[place] = across[i];
         if (flags != nullptr) wanted_[place] = flags[y.order()[i]];
+        if (place_of != nullptr) places_[place] = static_cast<std::int32_t>(place_of[y.order()[i]]);
       }
     });
   }
@@ -67,6 +71,7 @@ class Strips {
     return {strips_.data(), static_cast<Row>(strips_.size()), x_.data(), y_.data()};
   }
   const Wanted& wanted() const { return wanted_; }
+  const std::int32_t* places() const { return places_.data(); }
 
  private:
   // Turns the counts in next_ into positions, and pads each strip that has points.
@@ -100,6 +105,7 @@ class Strips {
   std::vector<Strip> strips_;
   Buffer<std::int32_t> x_;
   Buffer<std::int32_t> y_;
+  Buffer<std::int32_t> places_;
   Wanted wanted_;
 };
 
@@ -110,10 +116,9 @@ struct Task {
 };
 constexpr Row kTaskRows = 2048;
 
-Terms ksg1(const Column& x, const Column& y, const Options& options, const Wanted& wanted,
-           const Context& context) {
-  const Strips strips(x, y, options.k, wanted, context);
-  const kernels::StripView view = strips.view();
+using TaskValues = std::array<std::int32_t, kTaskRows + kernels::kPadAbove>;
+
+std::vector<Task> tasks_of(const kernels::StripView& view) {
   std::vector<Task> tasks;
   for (Row strip = 0; strip < view.count; ++strip) {
     const Row end = view.strips[strip].end;
@@ -121,7 +126,30 @@ Terms ksg1(const Column& x, const Column& y, const Options& options, const Wante
       tasks.push_back({strip, begin, std::min(begin + kTaskRows, end)});
     }
   }
+  return tasks;
+}
 
+// Fills `epsilon` for a task's points, with -1 for those not wanted. Returns whether any is.
+bool search(const Strips& strips, const Task& task, int k, const kernels::StripRanges* ranges,
+            TaskValues& epsilon) {
+  const Row size = task.end - task.begin;
+  std::fill_n(epsilon.begin(), size, 0);
+  std::fill_n(epsilon.begin() + size, kernels::kPadAbove, -1);
+  if (!strips.wanted().empty()) {
+    const std::uint8_t* flags = strips.wanted().data() + task.begin;
+    if (std::find(flags, flags + size, 1) == flags + size) return false;
+    for (Row i = 0; i < size; ++i) epsilon[i] = flags[i] - 1;
+  }
+  kernels::active().strip_kth_distance(strips.view(), task.strip, task.begin, task.end, k, ranges,
+                                       epsilon.data());
+  return true;
+}
+
+Terms ksg1(const Column& x, const Column& y, const Options& options, const Wanted& wanted,
+           const Context& context) {
+  const Strips strips(x, y, options.k, wanted, nullptr, context);
+  const kernels::StripView view = strips.view();
+  const std::vector<Task> tasks = tasks_of(view);
   const Digamma psi;
   const int k = std::min<int>(options.k, x.rows() - 1);
   const Nats constant = psi(k) + psi(x.rows());
@@ -129,15 +157,8 @@ Terms ksg1(const Column& x, const Column& y, const Options& options, const Wante
   context.parallel_for(tasks.size(), [&](std::size_t index) {
     const auto [strip, begin, end] = tasks[index];
     const Row size = end - begin;
-    std::array<std::int32_t, kTaskRows + kernels::kPadAbove> epsilon;  // NOLINT(*-member-init)
-    std::fill_n(epsilon.begin(), size, 0);
-    std::fill_n(epsilon.begin() + size, kernels::kPadAbove, -1);
-    if (!wanted.empty()) {
-      const std::uint8_t* flags = strips.wanted().data() + begin;
-      if (std::find(flags, flags + size, 1) == flags + size) return;
-      for (Row i = 0; i < size; ++i) epsilon[i] = flags[i] - 1;
-    }
-    kernels::active().strip_kth_distance(view, strip, begin, end, k, epsilon.data());
+    TaskValues epsilon;  // NOLINT(*-member-init)
+    if (!search(strips, tasks[index], k, nullptr, epsilon)) return;
 
     std::array<Row, kTaskRows> n_x;  // NOLINT(*-member-init)
     std::array<Row, kTaskRows> n_y;  // NOLINT(*-member-init)
@@ -150,18 +171,19 @@ Terms ksg1(const Column& x, const Column& y, const Options& options, const Wante
   return total(parts);
 }
 
-}  // namespace
-
-// A large level of x is harmless: it becomes a thin strip. A large level of y leaves points in a
-// strip that y cannot order, so those are searched in a second index with the axes exchanged.
-Terms ranked_pair(const KnnProblem& problem, const Wanted& wanted, const Context& context) {
+// Calls body(x, y, wanted) for each index that the wanted rows need. A large level of x is
+// harmless: it becomes a thin strip. A large level of y leaves points in a strip that y cannot
+// order, so those are searched in a second index with the axes exchanged.
+template <class Body>
+void for_each_index(const KnnProblem& problem, const Wanted& wanted, const Context& context,
+                    const Body& body) {
   const Column* x = problem.x.numbers[0];
   const Column* y = problem.y.numbers[0];
   if (y->largest_level() > x->largest_level()) std::swap(x, y);
   const Row large = strip_ranks(problem.rows, problem.options.k) / 2;
   if (y->largest_level() <= large) {
-    if (!wanted.empty() && std::find(wanted.begin(), wanted.end(), 1) == wanted.end()) return {};
-    return ksg1(*x, *y, problem.options, wanted, context);
+    if (!wanted.empty() && std::find(wanted.begin(), wanted.end(), 1) == wanted.end()) return;
+    return body(*x, *y, wanted);
   }
 
   const Partition x_levels = x->levels(context);
@@ -176,14 +198,48 @@ Terms ranked_pair(const KnnProblem& problem, const Wanted& wanted, const Context
       straight[row] = search - exchanged[row];
     }
   });
-  Terms terms;
   for (const Wanted* flags : {&straight, &exchanged}) {
-    if (std::find(flags->begin(), flags->end(), 1) != flags->end()) {
-      terms += ksg1(*x, *y, problem.options, *flags, context);
-    }
+    if (std::find(flags->begin(), flags->end(), 1) != flags->end()) body(*x, *y, *flags);
     std::swap(x, y);
   }
+}
+
+}  // namespace
+
+Terms ranked_pair(const KnnProblem& problem, const Wanted& wanted, const Context& context) {
+  Terms terms;
+  for_each_index(problem, wanted, context,
+                 [&](const Column& x, const Column& y, const Wanted& rows) {
+                   terms += ksg1(x, y, problem.options, rows, context);
+                 });
   return terms;
+}
+
+Buffer<std::int32_t> ranked_pair_distances(const KnnProblem& problem, const Wanted& wanted,
+                                           const Context& context) {
+  const Excluded excluded = problem.excluded();
+  Buffer<std::int32_t> distance(problem.rows, -1);
+  for_each_index(
+      problem, wanted, context, [&](const Column& x, const Column& y, const Wanted& rows) {
+        const Strips strips(x, y, problem.options.k, rows, excluded.place, context);
+        const std::vector<Task> tasks = tasks_of(strips.view());
+        context.parallel_for(tasks.size(), [&](std::size_t index) {
+          const Task& task = tasks[index];
+          const std::int32_t* places = strips.places() + task.begin;
+          const Row size = task.end - task.begin;
+          TaskValues first, last, epsilon;  // NOLINT(*-member-init, *-isolate-declaration)
+          for (Row i = 0; i < size + kernels::kPadAbove; ++i) {
+            first[i] = static_cast<std::int32_t>(excluded.first[places[i]]);
+            last[i] = static_cast<std::int32_t>(excluded.last[places[i]]);
+          }
+          const kernels::StripRanges ranges{strips.places(), first.data(), last.data()};
+          if (!search(strips, task, problem.options.k, &ranges, epsilon)) return;
+          for (Row i = 0; i < size; ++i) {
+            if (epsilon[i] >= 0) distance[problem.exclusion.row_at(places[i])] = epsilon[i];
+          }
+        });
+      });
+  return distance;
 }
 
 }  // namespace orbitmi

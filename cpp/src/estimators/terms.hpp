@@ -15,6 +15,8 @@ using Nats = std::int64_t;
 
 inline Nats to_fixed(double value) { return static_cast<Nats>(value * 0x1p52); }
 
+inline double to_real(Nats value) { return static_cast<double>(value) * 0x1p-52; }
+
 // The digamma function of a positive integer.
 class Digamma {
  public:
@@ -48,7 +50,7 @@ class Terms {
 
   // Notes a term's size, from which follows how far the mean strays by chance.
   void add_spread(Nats term, double weight = 1) {
-    const double value = static_cast<double>(term) * 0x1p-52;
+    const double value = to_real(term);
     squares_ += weight * value * value;
     fourths_ += weight * (value * value) * (value * value);
   }

@@ -3,6 +3,7 @@
 
 #include "kernels/dense.hpp"
 #include "kernels/pair_search.hpp"
+#include "kernels/range_count.hpp"
 #include "kernels/scores.hpp"
 #include "kernels/strip_search.hpp"
 #include "kernels/sweep.hpp"
@@ -13,8 +14,9 @@ namespace orbitmi::kernels::ORBITMI_LEVEL {
 extern const Kernels kTable;
 const Kernels kTable = {
     {add_cross, add_multiple, write_curve},
-    {kth_distance<std::int32_t>, count_within<std::int32_t>, neighbours<std::int32_t>},
-    {kth_distance<double>, count_within<double>, neighbours<double>},
+    {kth_distance<std::int32_t>, count_within<std::int32_t>, neighbours<std::int32_t>,
+     count_in_ranges<std::int32_t>},
+    {kth_distance<double>, count_within<double>, neighbours<double>, count_in_ranges<double>},
     strip_kth_distance,
     advance_sweep,
     {write_scores<Untied>, count_scores<Untied>},

@@ -31,17 +31,40 @@ struct TreeView {
   const Row* rows;  // [leaf][slot]
 };
 
-// Each kernel answers for the kLeafSize slots of the leaf node `leaf`.
+// What the points of one leaf may not have as neighbours: those whose place lies in [first, last].
+template <class T>
+struct Ranges {
+  const T* places;  // [leaf][slot]
+  const T* spans;   // [node][least, greatest] of its points' places
+  T first[kLeafSize];
+  T last[kLeafSize];
+  T wanted[kLeafSize];  // how many neighbours, up to k
+};
+
+// Points by place, each with a range of places [first, last] that holds its own.
+template <class T>
+struct RangeView {
+  int dims;
+  const T* const* values;  // [axis][place]
+  const T* const* radii;   // likewise
+  const Row* first;
+  const Row* last;
+};
+
+// Each kernel on a tree answers for the kLeafSize slots of the leaf node `leaf`.
 template <class T>
 struct TreeKernels {
-  // Slots whose `distance` is negative on entry are skipped and stay so.
-  void (*kth_distance)(const TreeView<T>& tree, Row leaf, int k, T* distance);
+  // Slots whose `distance` is negative on entry are skipped and stay so. `ranges` may be null.
+  void (*kth_distance)(const TreeView<T>& tree, Row leaf, int k, const Ranges<T>* ranges,
+                       T* distance);
   // `first` holds the radii along the axes below `split`, and `rest` those along the others.
   void (*count_within)(const TreeView<T>& tree, Row leaf, Row root, const T* first, const T* rest,
                        int split, Row* counts);
   // Fills neighbours[slot * k ...] for the slots of positive k-th `distance`.
-  void (*neighbours)(const TreeView<T>& tree, Row leaf, Row root, int k, const T* distance,
-                     Row* neighbours);
+  void (*neighbours)(const TreeView<T>& tree, Row leaf, Row root, int k, const Ranges<T>* ranges,
+                     const T* distance, Row* neighbours);
+  // For the places [begin, end), how many in the range are strictly within the radii.
+  void (*count_in_ranges)(const RangeView<T>& view, Row begin, Row end, Row* counts);
 };
 
 // Rank scores lie in [0, kScoreLimit).
@@ -78,6 +101,13 @@ struct BundleView {
   std::size_t columns;
   const std::int32_t* x;
   const std::int32_t* y;  // [row][kBundle]
+};
+
+// What the points of a search along strips may not have as neighbours.
+struct StripRanges {
+  const std::int32_t* places;  // laid out as StripView::x
+  const std::int32_t* first;   // laid out as the search's result
+  const std::int32_t* last;
 };
 
 // What a column's scores follow from.
@@ -157,9 +187,10 @@ struct Kernels {
   TreeKernels<double> reals;
 
   // For the points [begin, end) of one strip; distance[0] belongs to `begin`. It has kPadAbove
-  // more entries, negative on entry. Any point whose entry is negative is skipped.
+  // more entries, negative on entry. Any point whose entry is negative is skipped. `ranges` may
+  // be null; it must leave each point k others.
   void (*strip_kth_distance)(const StripView& view, Row strip, Row begin, Row end, int k,
-                             std::int32_t* distance);
+                             const StripRanges* ranges, std::int32_t* distance);
 
   // Each step passes a block or counts at an edge.
   void (*advance_sweep)(Sweep& sweep, Row steps);

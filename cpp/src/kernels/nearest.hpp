@@ -29,6 +29,14 @@ class Nearest {
     for (int i = 0; i < n; ++i) list_[i] = i < spare ? broadcast<T>(-1) : limit;
   }
 
+  // For queries that do not meet themselves: the last of `count` distances, which is at most k.
+  ORBITMI_INLINE void keep_only(V count) {
+    const int n = size();
+#pragma GCC unroll 32
+    for (int i = 0; i < n - 1; ++i)
+      list_[i] = count < static_cast<T>(n - i) ? broadcast<T>(-1) : list_[i];
+  }
+
   ORBITMI_INLINE V worst() const { return list_[size() - 1]; }
 
   ORBITMI_INLINE void absorb(V a, V b, V c, V d) {

@@ -8,18 +8,26 @@
 
 namespace orbitmi::kernels::ORBITMI_LEVEL {
 
-template <int Capacity>
+template <int Capacity, bool Excluding>
 class StripQueries {
   static constexpr int kWidth = Lanes<std::int32_t>::kWidth;
 
  public:
   // The point `first` is wanted. Lanes that are not take its y, since theirs may be padding.
-  ORBITMI_INLINE StripQueries(const StripView& view, Row first, int k, Ints wanted)
+  // `ranges` begins at that point.
+  ORBITMI_INLINE StripQueries(const StripView& view, Row first, int k, Ints wanted,
+                              const StripRanges& ranges)
       : xs_(view.x),
         ys_(view.y),
         x_(load(xs_ + first)),
         y_(wanted ? load(ys_ + first) : broadcast(ys_[first])),
         nearest_(k, wanted ? broadcast(kScoreLimit) : broadcast(-1)) {
+    if constexpr (Excluding) {
+      places_ = ranges.places;
+      first_ = (Unsigned)load(ranges.first);
+      length_ = (Unsigned)load(ranges.last) - first_;
+      nearest_.keep_only(broadcast(k));
+    }
     // The points just around the queries are nearly always needed, so they go in untested.
     for (int offset = -4; offset < kWidth + 4; offset += 4) absorb(first + offset);
     scan(first - 4, first + kWidth + 4, Ints{}, ys_[first - 4] != kFarBelow);
@@ -41,7 +49,11 @@ class StripQueries {
 
  private:
   ORBITMI_INLINE Ints distance(std::size_t point) const {
-    return max(abs(xs_[point] - x_), abs(ys_[point] - y_));
+    const Ints apart = max(abs(xs_[point] - x_), abs(ys_[point] - y_));
+    if constexpr (Excluding) {
+      return static_cast<Row>(places_[point]) - first_ <= length_ ? broadcast(kScoreLimit) : apart;
+    }
+    return apart;
   }
 
   ORBITMI_INLINE void absorb(std::size_t from) {
@@ -60,6 +72,9 @@ class StripQueries {
   Ints x_;
   Ints y_;
   Nearest<std::int32_t, Capacity> nearest_;
+  const std::int32_t* places_ = nullptr;
+  Unsigned first_{};
+  Unsigned length_{};
 };
 
 // The first position in [from, end] whose y is at least `y`.
@@ -80,9 +95,9 @@ ORBITMI_INLINE Row seek(const std::int32_t* ys, Row from, Row end, std::int32_t 
   return from;
 }
 
-template <int Capacity>
+template <int Capacity, bool Excluding>
 void search_strip(const StripView& view, Row strip, Row begin, Row end, int k,
-                  std::int32_t* distance) {
+                  const StripRanges* ranges, std::int32_t* distance) {
   // Queries rise in y, so the place reached in each nearby strip only moves forward.
   constexpr Row kRemembered = 4;
   Row left_at[kRemembered] = {};
@@ -94,7 +109,11 @@ void search_strip(const StripView& view, Row strip, Row begin, Row end, int k,
       ++first;
       continue;
     }
-    StripQueries<Capacity> queries(view, first, k, load(result) >= 0);
+    StripRanges own{};
+    if constexpr (Excluding) {
+      own = {ranges->places, ranges->first + (first - begin), ranges->last + (first - begin)};
+    }
+    StripQueries<Capacity, Excluding> queries(view, first, k, load(result) >= 0, own);
     const auto resume = [&](Row* reached, Row step, const Strip& other) {
       if (step >= kRemembered) return seek(view.y, other.begin, other.end, view.y[first]);
       const Row from = max(reached[step], other.begin);
@@ -122,9 +141,12 @@ void search_strip(const StripView& view, Row strip, Row begin, Row end, int k,
 }
 
 inline void strip_kth_distance(const StripView& view, Row strip, Row begin, Row end, int k,
-                               std::int32_t* distance) {
+                               const StripRanges* ranges, std::int32_t* distance) {
   with_capacity(k, [&](auto capacity) {
-    search_strip<decltype(capacity)::kValue>(view, strip, begin, end, k, distance);
+    constexpr int kCapacity = decltype(capacity)::kValue;
+    const auto search =
+        ranges != nullptr ? search_strip<kCapacity, true> : search_strip<kCapacity, false>;
+    search(view, strip, begin, end, k, ranges, distance);
   });
 }
 

@@ -81,11 +81,23 @@ ORBITMI_INLINE void with_dims(int dims, const Body& body) {
   }
 }
 
-template <class T, int Dims, int Capacity>
-Vector<T> search(const TreeView<T>& tree, Row leaf, int slot, int k, Vector<T> limit) {
+// The `distance` of points whose places lie in [least, greatest], but out of reach for the lanes
+// that exclude them all.
+template <class T>
+ORBITMI_INLINE Vector<T> unless_excluded(const Ranges<T>& ranges, int slot, T least, T greatest,
+                                         Vector<T> distance) {
+  const Mask<T> excluded =
+      (load(ranges.first + slot) <= least) & (load(ranges.last + slot) >= greatest);
+  return excluded ? broadcast(Lanes<T>::kFar) : distance;
+}
+
+template <class T, int Dims, int Capacity, bool Excluding>
+Vector<T> search(const TreeView<T>& tree, Row leaf, int slot, int k, const Ranges<T>* ranges,
+                 Vector<T> limit) {
   using V = Vector<T>;
   const Queries<T, Dims> queries(tree, tree.nodes[leaf], slot);
   Nearest<T, Capacity> nearest(k, limit);
+  if constexpr (Excluding) nearest.keep_only(load(ranges->wanted + slot));
 
   // The queries' own leaf comes off the stack first, then the sibling of each ancestor in turn.
   Row stack[2 * kMaxDepth];
@@ -104,7 +116,12 @@ Vector<T> search(const TreeView<T>& tree, Row leaf, int slot, int k, Vector<T> l
   while (top > 0) {
     const Row index = stack[--top];
     const V worst = nearest.worst();
-    if (!any(queries.distance_to_box(index) < worst)) continue;
+    V to_box = queries.distance_to_box(index);
+    if constexpr (Excluding) {
+      const T* span = ranges->spans + 2 * std::size_t{index};
+      to_box = unless_excluded(*ranges, slot, span[0], span[1], to_box);
+    }
+    if (!any(to_box < worst)) continue;
     const Node& node = tree.nodes[index];
     if (node.right != 0) {
       const bool left = queries.prefers_left(index);
@@ -114,6 +131,10 @@ Vector<T> search(const TreeView<T>& tree, Row leaf, int slot, int k, Vector<T> l
     }
     const int size = static_cast<int>(node.size);
     queries.scan(node, [&](int candidate, V distance) {
+      if constexpr (Excluding) {
+        const T place = ranges->places[std::size_t{node.detail} * kLeafSize + candidate];
+        distance = unless_excluded(*ranges, slot, place, place, distance);
+      }
       waiting[count] = distance;
       count += static_cast<int>(any(distance < worst)) & static_cast<int>(candidate < size);
     });
@@ -128,15 +149,20 @@ Vector<T> search(const TreeView<T>& tree, Row leaf, int slot, int k, Vector<T> l
 }
 
 template <class T>
-void kth_distance(const TreeView<T>& tree, Row leaf, int k, T* distance) {
+void kth_distance(const TreeView<T>& tree, Row leaf, int k, const Ranges<T>* ranges, T* distance) {
   for (int slot = 0; slot < kLeafSize; slot += Lanes<T>::kWidth) {
     const Vector<T> given = load(distance + slot);
     if (!any(given >= 0)) continue;
     const Vector<T> limit = given >= 0 ? broadcast(Lanes<T>::kFar) : broadcast<T>(-1);
-    with_dims(tree.dims, [&](auto dims) {
-      with_capacity(k, [&](auto capacity) {
-        store(distance + slot, search<T, decltype(dims)::kValue, decltype(capacity)::kValue>(
-                                   tree, leaf, slot, k, limit));
+    with_capacity(k, [&](auto capacity) {
+      constexpr int kCapacity = decltype(capacity)::kValue;
+      if (ranges != nullptr) {
+        return store(distance + slot,
+                     search<T, 0, kCapacity, true>(tree, leaf, slot, k, ranges, limit));
+      }
+      with_dims(tree.dims, [&](auto dims) {
+        store(distance + slot, search<T, decltype(dims)::kValue, kCapacity, false>(
+                                   tree, leaf, slot, k, nullptr, limit));
       });
     });
   }
@@ -265,8 +291,8 @@ ORBITMI_INLINE void keep_least(Row* list, int& count, int k, Row entry) {
 }
 
 template <class T, int Dims>
-void collect(const TreeView<T>& tree, Row leaf, Row root, int slot, int k, const T* distance,
-             Row* neighbours) {
+void collect(const TreeView<T>& tree, Row leaf, Row root, int slot, int k, const Ranges<T>* ranges,
+             const T* distance, Row* neighbours) {
   using V = Vector<T>;
   // Set on a row at exactly the k-th distance, so that it yields to every closer one.
   constexpr Row kOnEdge = 0x80000000U;
@@ -289,6 +315,10 @@ void collect(const TreeView<T>& tree, Row leaf, Row root, int slot, int k, const
     const Row* rows = tree.rows + std::size_t{node.detail} * kLeafSize;
     queries.scan(node, [&](int candidate, V to_candidate) {
       if (candidate >= static_cast<int>(node.size)) return;
+      if (ranges != nullptr) {
+        const T place = ranges->places[std::size_t{node.detail} * kLeafSize + candidate];
+        to_candidate = unless_excluded(*ranges, slot, place, place, to_candidate);
+      }
       const unsigned on_edge = bits(to_candidate == radius);
       for (unsigned hits = bits(to_candidate <= radius); hits != 0; hits &= hits - 1) {
         const int lane = __builtin_ctz(hits);
@@ -304,10 +334,11 @@ void collect(const TreeView<T>& tree, Row leaf, Row root, int slot, int k, const
 }
 
 template <class T>
-void neighbours(const TreeView<T>& tree, Row leaf, Row root, int k, const T* distance, Row* found) {
+void neighbours(const TreeView<T>& tree, Row leaf, Row root, int k, const Ranges<T>* ranges,
+                const T* distance, Row* found) {
   for (int slot = 0; slot < kLeafSize; slot += Lanes<T>::kWidth) {
     with_dims(tree.dims, [&](auto dims) {
-      collect<T, decltype(dims)::kValue>(tree, leaf, root, slot, k, distance + slot,
+      collect<T, decltype(dims)::kValue>(tree, leaf, root, slot, k, ranges, distance + slot,
                                          found + slot * k);
     });
   }

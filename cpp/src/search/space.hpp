@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "columns/coordinates.hpp"
+#include "search/exclusion.hpp"
 #include "search/line.hpp"
 #include "search/plane.hpp"
 
@@ -26,6 +27,14 @@ class Counts {
   // A radius of 0 excludes even the row itself, which the formulas do count.
   Row operator[](Row row) const {
     return counts_.empty() ? strata_.size_at(row) : std::max<Row>(counts_[row], 1);
+  }
+
+  // Takes out the `excluded`, among which each row is itself.
+  void leave_out(const Exclusion& exclusion, const Buffer<Row>& excluded) {
+    for (Row row = 0; row < counts_.size(); ++row) {
+      const Row others = std::max<Row>(excluded[row], 1) - 1;
+      counts_[row] = exclusion.balance(counts_[row] - others, others, row);
+    }
   }
 
  private:
@@ -53,8 +62,9 @@ class Space {
   // several spaces can take it at once.
   void build_tree(const Context& context) { tree_.emplace(axes_, strata_, context); }
 
-  Buffer<T> kth_distance(int k, const std::uint8_t* wanted) const {
-    return tree_ ? tree_->kth_distance(k, wanted, context_)
+  // Only a tree can exclude rows.
+  Buffer<T> kth_distance(int k, const std::uint8_t* wanted, const Excluded& excluded = {}) const {
+    return tree_ ? tree_->kth_distance(k, wanted, context_, excluded)
                  : line(0).kth_distance(k, wanted, context_);
   }
 
@@ -63,31 +73,52 @@ class Space {
   }
 
   Counts count_within(const Radii<T>& radii) const {
-    if (axes_.empty()) return Counts(strata_);
-    if (tree_) return Counts(tree_->count_within(radii, context_));
-    if (dims() == 2) {
-      return Counts(Planes(windows(0, radii), context_).count(windows(1, radii), context_));
+    return axes_.empty() ? Counts(strata_) : Counts(count(radii));
+  }
+
+  // Corrects the result of count_within for the rows that each row excludes.
+  void exclude(const Exclusion& exclusion, const Radii<T>& radii, Counts& counts) const {
+    if (!axes_.empty()) return counts.leave_out(exclusion, count_excluded(exclusion, radii));
+    counts = Counts(exclusion.sizes(strata_, context_));
+  }
+
+  // How many of the rows that each row excludes, and itself, lie within its radii.
+  Buffer<Row> count_excluded(const Exclusion& exclusion, const Radii<T>& radii) const {
+    // Past this many rows in a group, an index of the groups costs less than all their pairs.
+    constexpr Row kLargeGroup = 400;
+    if (!exclusion.takes_whole_groups() || exclusion.widest() < kLargeGroup) {
+      return exclusion.count_within(axes_, strata_, radii, context_);
     }
-    if constexpr (std::is_integral_v<T>) {
-      if (strata_.groups() == 1 && axes_[0].value == column_->scores()) {
-        return count_ranks(radii.along(0));
-      }
-    }
-    return Counts(windows(0, radii).sizes(context_));
+    Space within({}, strata_.cross(exclusion.groups(), context_), context_);
+    within.axes_ = axes_;
+    within.column_ = column_;
+    if (dims() > 2) within.build_tree(context_);
+    return within.count(radii);
   }
 
   const Tree<T>& tree() const { return tree_.value(); }  // NOLINT(*-unchecked-optional-access)
 
  private:
+  Buffer<Row> count(const Radii<T>& radii) const {
+    if (tree_) return tree_->count_within(radii, context_);
+    if (dims() == 2) return Planes(windows(0, radii), context_).count(windows(1, radii), context_);
+    if constexpr (std::is_integral_v<T>) {
+      if (strata_.groups() == 1 && axes_[0].value == column_->scores()) {
+        return count_ranks(radii.along(0));
+      }
+    }
+    return windows(0, radii).sizes(context_);
+  }
+
   Line<T> line(int axis) const { return {axes_[axis], strata_, context_}; }
 
-  Counts count_ranks(const std::int32_t* radius) const {
+  Buffer<Row> count_ranks(const std::int32_t* radius) const {
     Buffer<Row> counts(column_->rows());
     context_.parallel_blocks(counts.size(), [&](std::size_t begin, std::size_t end) {
       column_->count_within(column_->scores() + begin, radius + begin, end - begin,
                             counts.data() + begin);
     });
-    return Counts(std::move(counts));
+    return counts;
   }
 
   std::vector<Axis<T>> axes_;

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <span>
 #include <stdexcept>
-#include <type_traits>
 #include <utility>
 
 #include "kernels/kernels.hpp"
 #include "runtime/scatter.hpp"
+#include "search/tree_kernels.hpp"
 
 namespace orbitmi {
 namespace {
@@ -16,15 +18,6 @@ using kernels::kLeafSize;
 using kernels::Node;
 
 Row leaves_for(Row size) { return (size + kLeafSize - 1) / kLeafSize; }
-
-template <class T>
-const kernels::TreeKernels<T>& tree_kernels() {
-  if constexpr (std::is_same_v<T, double>) {
-    return kernels::active().reals;
-  } else {
-    return kernels::active().ranks;
-  }
-}
 
 // A leaf's share of an array indexed by row. Spare slots get -1, which the kernels skip.
 template <class T>
@@ -180,6 +173,52 @@ class Tree<T>::Builder {
   Buffer<Row> scratch_;
 };
 
+// An exclusion in the tree's own order.
+template <class T>
+class Tree<T>::Places {
+ public:
+  Places(const Tree& tree, const Excluded& excluded, const Context& context)
+      : excluded_(excluded), places_(tree.slot_rows_.size()), spans_(2 * tree.nodes_.size()) {
+    context.parallel_blocks(places_.size(), [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) {
+        places_[i] = static_cast<T>(excluded.place[tree.slot_rows_[i]]);
+      }
+    });
+    // Children follow their parent, so going backwards meets them first.
+    context.serial_blocks(tree.nodes_.size(), [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) {
+        const std::size_t index = tree.nodes_.size() - 1 - i;
+        const Node& node = tree.nodes_[index];
+        T* span = &spans_[2 * index];
+        if (node.right == 0) {
+          const std::span own(&places_[std::size_t{node.detail} * kLeafSize], kLeafSize);
+          span[0] = std::ranges::min(own);
+          span[1] = std::ranges::max(own);
+        } else {
+          span[0] = std::min(span[2], spans_[2 * std::size_t{node.right}]);
+          span[1] = std::max(span[3], spans_[2 * std::size_t{node.right} + 1]);
+        }
+      }
+    });
+  }
+
+  kernels::Ranges<T> of_leaf(const Row* rows, int k) const {
+    kernels::Ranges<T> ranges{places_.data(), spans_.data(), {}, {}, {}};
+    for (Row slot = 0; slot < kLeafSize; ++slot) {
+      const Row place = excluded_.place[rows[slot]];
+      ranges.first[slot] = static_cast<T>(excluded_.first[place]);
+      ranges.last[slot] = static_cast<T>(excluded_.last[place]);
+      ranges.wanted[slot] = static_cast<T>(std::min<Row>(k, excluded_.eligible[rows[slot]]));
+    }
+    return ranges;
+  }
+
+ private:
+  Excluded excluded_;
+  Buffer<T> places_;
+  Buffer<T> spans_;
+};
+
 template <class T>
 Tree<T>::Tree(const std::vector<Axis<T>>& axes, const Partition& strata, const Context& context)
     : dims_(static_cast<int>(axes.size())), rows_(strata.rows()) {
@@ -223,14 +262,23 @@ Buffer<Result> Tree<T>::map_leaves(const Context& context, const Body& body) con
 }
 
 template <class T>
-Buffer<T> Tree<T>::kth_distance(int k, const std::uint8_t* wanted, const Context& context) const {
+Buffer<T> Tree<T>::kth_distance(int k, const std::uint8_t* wanted, const Context& context,
+                                const Excluded& excluded) const {
   if (k < 1 || k > kMaxK) throw std::invalid_argument("k is outside the limits");
   const auto kernel = tree_kernels<T>().kth_distance;
+  std::optional<Places> places;
+  if (excluded.place != nullptr) places.emplace(*this, excluded, context);
   return map_leaves<T>(context, [&](const Leaf& leaf, const Row* rows, Row size, T* slots) {
     for (Row slot = 0; slot < kLeafSize; ++slot) {
       slots[slot] = slot < size && (wanted == nullptr || wanted[rows[slot]] != 0) ? 0 : -1;
     }
-    kernel(view(), leaf.node, std::min<int>(k, nodes_[leaf.root].size - 1), slots);
+    const int count = std::min<int>(k, nodes_[leaf.root].size - 1);
+    if (!places) return kernel(view(), leaf.node, count, nullptr, slots);
+    const kernels::Ranges<T> ranges = places->of_leaf(rows, k);
+    for (Row slot = 0; slot < size; ++slot) {
+      if (ranges.wanted[slot] == 0) slots[slot] = -1;
+    }
+    kernel(view(), leaf.node, count, &ranges, slots);
   });
 }
 
@@ -246,16 +294,21 @@ Buffer<Row> Tree<T>::count_within(const Radii<T>& radii, const Context& context)
 
 template <class T>
 void Tree<T>::visit_neighbours(int k, const T* distance, const Visitor& visit,
-                               const Context& context) const {
+                               const Context& context, const Excluded& excluded) const {
   if (k < 1 || k > kMaxK) throw std::invalid_argument("k is outside the limits");
   const auto kernel = tree_kernels<T>().neighbours;
+  std::optional<Places> places;
+  if (excluded.place != nullptr) places.emplace(*this, excluded, context);
   for_each_leaf(context, [&](const Leaf& leaf, const Row* rows, Row size) {
     const int count = std::min<int>(k, nodes_[leaf.root].size - 1);
     const auto slots = gather(distance, rows, size);
     std::array<Row, std::size_t{kLeafSize} * kMaxK> found;  // NOLINT(*-member-init)
-    kernel(view(), leaf.node, leaf.root, count, slots.data(), found.data());
+    const auto ranges = places ? places->of_leaf(rows, k) : kernels::Ranges<T>{};
+    kernel(view(), leaf.node, leaf.root, count, places ? &ranges : nullptr, slots.data(),
+           found.data());
     for (Row slot = 0; slot < size; ++slot) {
-      if (slots[slot] > 0) visit(rows[slot], found.data() + std::size_t{slot} * count, count);
+      const int own = places ? static_cast<int>(ranges.wanted[slot]) : count;
+      if (slots[slot] > 0) visit(rows[slot], found.data() + std::size_t{slot} * count, own);
     }
   });
 }
