@@ -60,8 +60,12 @@ def ross(x, labels, k):
 
 
 def entropy(x, k):
-    dims = np.reshape(x, (len(x), -1)).shape[1]
-    return digamma(len(x)) - digamma(k) + dims * np.log(2 * kth(distances(x), k)).mean()
+    """Kozachenko and Leonenko's, with each of several columns in units of exp(its entropy)."""
+    x = np.reshape(x, (len(x), -1))
+    dims = x.shape[1]
+    own = np.array([entropy(column, k) if dims > 1 else 0 for column in x.T])
+    epsilon = kth(distances(x / np.exp(own)), k)
+    return digamma(len(x)) - digamma(k) + dims * np.log(2 * epsilon).mean() + own.sum()
 
 
 def shannon(*columns):

@@ -32,6 +32,32 @@ std::vector<std::unique_ptr<Column>> prepare(const std::vector<Floats>& arrays,
   });
 }
 
+// A view that keeps the column alive.
+py::array_t<double> values_of(const py::object& self) {
+  const auto& column = self.cast<const Column&>();
+  py::array_t<double> values(column.rows(), column.values(), self);
+  values.attr("setflags")(py::arg("write") = false);
+  return values;
+}
+
+py::array_t<Row> level_sizes(const Column& column) {
+  std::vector<Row> sizes(column.level_count());
+  for (Row level = 0; level < sizes.size(); ++level) {
+    sizes[level] = column.level_start(level + 1) - column.level_start(level);
+  }
+  return to_array(sizes);
+}
+
+py::array_t<Row> level_codes(const Column& column) {
+  py::array_t<Row> codes(column.rows());
+  Row* code = codes.mutable_data();
+  run(1, [&](const Context& context) {
+    const Partition levels = column.levels(context);
+    for (Row row = 0; row < column.rows(); ++row) code[row] = levels.group_of(row);
+  });
+  return codes;
+}
+
 }  // namespace
 
 void bind_columns(py::module_& m) {
@@ -47,6 +73,9 @@ void bind_columns(py::module_& m) {
       .def_property_readonly("levels", &Column::level_count)
       .def_property_readonly("largest_level", &Column::largest_level)
       .def_property_readonly("is_label", &Column::is_label)
+      .def_property_readonly("values", &values_of)
+      .def_property_readonly("level_sizes", &level_sizes)
+      .def_property_readonly("level_codes", &level_codes)
       .def_property_readonly("point_mass", [](const Column& column) -> std::optional<double> {
         const Row row = find_point_mass(column);
         return row == kNoRow ? std::nullopt : std::optional(column.values()[row]);

@@ -21,7 +21,7 @@ from orbitmi._columns.inputs import (
 from orbitmi._columns.tables import Table, open_table
 from orbitmi._columns.values import Floats, to_array
 from orbitmi._options import Settings, fraction, integer
-from orbitmi._screening.scores import ModelStudy, scores
+from orbitmi._screening.scores import ModelStudy, check_classes, scores
 from orbitmi._screening.study import Study
 lazy from orbitmi._selection.choose import choose
 
@@ -55,7 +55,7 @@ def mutual_info_regression(
     Parameters
     ----------
     X : array, sparse matrix or data frame, of shape (n, p)
-        Numbers, dates or labels. Missing values are dropped pair by pair.
+        Numbers, dates or labels. Being missing counts as one more state of a column.
     y : array of shape (n,)
     discrete_features : "auto", bool, mask, positions or names
         Which numeric columns are levels. "auto" takes those with few, well-filled values.
@@ -70,7 +70,8 @@ def mutual_info_regression(
     Returns
     -------
     numpy.ndarray of shape (p,)
-        In nats, clipped at 0. A constant column, or one of mostly unique labels, has 0.
+        In nats, clipped at 0. A constant column, or one of unique labels, has 0. Copied rows
+        count once, as in `orbitmi.screen`.
 
     Examples
     --------
@@ -96,7 +97,8 @@ def mutual_info_classif(
 ) -> Floats:
     """Estimate the mutual information of each column of X with class labels.
 
-    y is taken as labels whatever its dtype. The rest is as in `mutual_info_regression`.
+    y is taken as labels, but continuous values are refused. The rest is as in
+    `mutual_info_regression`.
 
     Examples
     --------
@@ -107,6 +109,7 @@ def mutual_info_classif(
     [0.0, 0.7, 0.0]
     """
     study = _study(X, y, discrete_features, True, n_neighbors, random_state, n_jobs)
+    check_classes(study)
     return np.maximum(scores(study), 0)
 
 
@@ -231,7 +234,7 @@ def _study(
     n_neighbors: int,
     random_state: Any,
     n_jobs: int | None,
-    duplicates: Duplicates = "keep",
+    duplicates: Duplicates = "drop",
 ) -> Study:
     if y is None:
         raise ValueError("mutual information requires y to be passed, but the target y is None")

@@ -80,6 +80,7 @@ def test_bits_are_those_of_mutual_info(data, discrete_features, flags, classes):
         max(om.mutual_info(x, y, k=4, seed=7, discrete=[flag, classes or None]), 0)
         for x, flag in zip(X.T, flags, strict=True)
     ]
+    y = np.unique(y, return_inverse=True)[1] if classes else y
     found = FUNCTIONS[classes](
         X, y, discrete_features=discrete_features, n_neighbors=4, random_state=7
     )
@@ -88,10 +89,10 @@ def test_bits_are_those_of_mutual_info(data, discrete_features, flags, classes):
 
 def test_frames_may_hold_labels_and_missing_values(frame):
     X, y = frame
-    expected = [max(om.mutual_info(X[name], y, k=3, nan_policy="omit"), 0) for name in X]
-    assert mutual_info_regression(X, y).tolist() == expected
-    assert mutual_info_regression(X, y, discrete_features=False).tolist() == expected
-    assert mutual_info_regression(X, y, discrete_features=["shade"]).tolist() == expected
+    expected = om.screen(X, y, k=3).set_index("name").mi[X.columns].clip(0)
+    np.testing.assert_allclose(mutual_info_regression(X, y), expected, atol=1e-12)
+    np.testing.assert_allclose(mutual_info_regression(X, y, discrete_features=False), expected)
+    np.testing.assert_allclose(mutual_info_regression(X, y, discrete_features=["shade"]), expected)
 
 
 def test_numbers_in_discrete_features_are_positions(data):

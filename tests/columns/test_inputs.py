@@ -203,7 +203,6 @@ def test_bad_choice_of_estimator(changes, message):
         ({"target": 3}, "target=3 is not a column"),
         ({"target": None}, "target is None"),
         ({"target": Y[1:]}, "target has 199 rows"),
-        ({"target": np.c_[X, Y]}, "target has 2 columns"),
         ({"target": np.ones(200)}, "constant"),
         ({"target": Y * np.nan}, "empty"),
         ({"target": np.arange(200).astype(str)}, "identifier"),

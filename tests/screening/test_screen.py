@@ -29,7 +29,7 @@ def table(rng):
             "same": 7,
             "blank": np.nan,
             "key": [f"row {i}" for i in range(1000)],
-            "rank": y.argsort().argsort(),
+            "row": y.argsort().argsort(),
             "copy": 3 * y + 1e-4 * rng.normal(size=1000),
             "three": np.r_[1.5, 2.5, 0.1, np.full(997, np.nan)],
         }
@@ -42,7 +42,7 @@ def test_layout(table):
         " ".join(found) == "name kind n mi r_info pearson spearman nonlinearity pvalue qvalue note"
     )
     assert sorted(found.name) == sorted(table.columns.drop("y"))
-    assert found.mi.is_monotonic_decreasing
+    assert found.mi[found.qvalue <= 0.05].is_monotonic_decreasing
     np.testing.assert_array_equal(found.r_info, om.linfoot(found.mi))
     bits = om.screen(table, 0, base=2)
     np.testing.assert_allclose(bits.mi * np.log(2), found.mi)
@@ -55,13 +55,13 @@ def test_kinds_and_counts(table):
     assert kinds.tolist() == ["continuous", "discrete", "categorical", "datetime"]
     assert found.n.to_dict() == table.drop(columns="y").count().to_dict()
     assert by_name(table, "gaps").n["linear"] == 600
-    declared = by_name(table, "y", categorical="grade", continuous="rank")
-    assert declared.kind[["grade", "rank"]].tolist() == ["categorical", "continuous"]
+    declared = by_name(table, "y", categorical="grade", continuous="row")
+    assert declared.kind[["grade", "row"]].tolist() == ["categorical", "continuous"]
 
 
 def test_notes(table):
     found = by_name(table, "y", missing="drop")
-    unscored = {"same": "constant", "blank": "empty", "key": "identifier", "rank": "identifier"}
+    unscored = {"same": "constant", "blank": "empty", "key": "identifier", "row": "identifier"}
     for name, word in (unscored | {"three": "too few rows"}).items():
         assert word in found.note[name]
         assert found.loc[name, ["mi", "pvalue", "qvalue"]].tolist() == [0, 1, 1]

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "columns/codes.hpp"
+
 namespace orbitmi {
 namespace {
 
@@ -71,12 +73,24 @@ Sample Sample::canonical(const Context& context) const {
     std::erase_if(*columns, [](const Column* column) { return column->level_count() <= 1; });
     std::sort(columns->begin(), columns->end(), by_key);
   }
+  sample.read_codes_as_labels(context);
   if (std::lexicographical_compare(sample.y.begin(), sample.y.end(), sample.x.begin(),
                                    sample.x.end(), by_key)) {
     std::swap(sample.x, sample.y);
   }
   sample.separate_twins(context);
   return sample;
+}
+
+void Sample::read_codes_as_labels(const Context& context) {
+  if (x.size() != 1 || y.size() != 1) return;
+  if (!std::ranges::all_of(given, [](const Column* column) { return column->is_label(); })) return;
+  const auto as_labels = [&](const Column& column) {
+    return column.take(Partition(rows_).arrange(nullptr, context), Kind::nominal, context);
+  };
+  const bool y_has_codes = acts_as_codes(*y[0], *x[0], context);
+  if (acts_as_codes(*x[0], *y[0], context)) replace(x, as_labels);
+  if (y_has_codes) replace(y, as_labels);
 }
 
 void Sample::separate_twins(const Context& context) {

@@ -19,7 +19,8 @@ class Sample : public Variables {
   Row rows() const { return rows_; }
 
   // Without constant columns, and in an order that their contents alone decide. Columns with the
-  // same ranks get different dithers, since a shared one would pass for information.
+  // same ranks get different dithers, since a shared one would pass for information. Whole
+  // numbers that act as codes become labels.
   Sample canonical(const Context& context) const;
 
   // These keep each column's kind.
@@ -30,6 +31,7 @@ class Sample : public Variables {
   template <class Make>
   void replace(Columns& columns, const Make& make);
   void take_groups(const Buffer<Row>& rows, const Context& context);
+  void read_codes_as_labels(const Context& context);
   void separate_twins(const Context& context);
 
   std::vector<std::shared_ptr<const Column>> owned_;

@@ -52,6 +52,45 @@ Column spread_over_steps(const Column& column, std::uint64_t salt, const Context
   return {values.data(), values.size(), 1, Kind::continuous, 0, context};
 }
 
+// Kozachenko and Leonenko's psi(n) - psi(k) + d log(2 epsilon), with each stratum's own n. A
+// stratum of one row says nothing about spread, so it takes the mean of the others.
+double within_strata(const Coordinates<double>& coordinates, const Partition& strata, int k,
+                     const Context& context) {
+  Space<double> space({&coordinates}, strata, context);
+  if (space.dims() > 1) space.build_tree(context);
+  const Buffer<double> epsilon = space.kth_distance(k, nullptr);
+  const Row rows = strata.rows();
+  Row used = rows;
+  Terms counts;
+  const Digamma psi;
+  for (Row stratum = 0; stratum < strata.groups(); ++stratum) {
+    const Row size = strata.size(stratum);
+    if (size == 1) --used;
+    if (size > 1) counts.add(psi(size) - psi(std::min<Row>(k, size - 1)), size);
+  }
+  const Terms logs = sum_over_rows(rows, false, context, [&](Row row) -> Nats {
+    using Limits = std::numeric_limits<double>;
+    if (strata.size_at(row) == 1) return 0;
+    return to_fixed(std::log(std::clamp(epsilon[row], Limits::denorm_min(), Limits::max())));
+  });
+  const auto dims = static_cast<double>(coordinates.size());
+  return (counts.sum() + dims * logs.sum()) / used + dims * std::log(2.0);
+}
+
+// The column in units of exp(log_unit), about its median.
+Coordinate<double> in_units(const Column& column, double log_unit) {
+  // In two steps, since the unit itself may not fit a double.
+  const double half = std::exp(-log_unit / 2);
+  const double median = column.ranked_value(column.rows() / 2) / 2;
+  constexpr double kLargest = std::numeric_limits<double>::max() / 2;
+  Buffer<double> values(column.rows());
+  std::transform(column.values(), column.values() + column.rows(), values.begin(), [&](double v) {
+    return std::clamp((v / 2 - median) * half * half * 2, -kLargest, kLargest);
+  });
+  const double* data = values.data();
+  return {&column, std::move(values), data};
+}
+
 }  // namespace
 
 // On a grid the counts change smoothly from one level to the next, or else all levels are few.
@@ -87,6 +126,7 @@ double entropy(const Columns& columns, int k, const Context& context) {
 
   std::deque<Column> spread;
   Coordinates<double> coordinates;
+  double log_units = 0;
   std::vector<std::uint64_t> keys;
   for (const Column* column : block.numbers) {
     if (find_point_mass(*column) != kNoRow)
@@ -96,30 +136,17 @@ double entropy(const Columns& columns, int k, const Context& context) {
     if (column->tied()) {
       column = &spread.emplace_back(spread_over_steps(*column, twins, team));
     }
-    coordinates.push_back(real_values(*column, false, false, team));
+    Coordinates<double> alone;
+    alone.push_back(real_values(*column, false, false, team));
+    const double own = within_strata(alone, block.labels, k, team);
+    if (block.numbers.size() == 1 || std::isnan(own)) return shannon_entropy(block.labels) + own;
+    // Each column is measured in its own effective width, exp(entropy). Then no choice of units,
+    // and no outlier, lets one column's distances hide another's.
+    coordinates.push_back(in_units(*column, own));
+    log_units += own;
   }
-
-  // psi(n) - psi(k) + d log(2 epsilon), with each stratum's own n. A stratum of one row says
-  // nothing about spread, so it takes the mean of the others.
-  const Partition& strata = block.labels;
-  Space<double> space({&coordinates}, strata, team);
-  if (space.dims() > 1) space.build_tree(team);
-  const Buffer<double> epsilon = space.kth_distance(k, nullptr);
-  Row used = rows;
-  Terms counts;
-  const Digamma psi;
-  for (Row stratum = 0; stratum < strata.groups(); ++stratum) {
-    const Row size = strata.size(stratum);
-    if (size == 1) --used;
-    if (size > 1) counts.add(psi(size) - psi(std::min<Row>(k, size - 1)), size);
-  }
-  const Terms logs = sum_over_rows(rows, false, team, [&](Row row) -> Nats {
-    using Limits = std::numeric_limits<double>;
-    if (strata.size_at(row) == 1) return 0;
-    return to_fixed(std::log(std::clamp(epsilon[row], Limits::denorm_min(), Limits::max())));
-  });
-  const auto dims = static_cast<double>(coordinates.size());
-  return shannon_entropy(strata) + (counts.sum() + dims * logs.sum()) / used + dims * std::log(2.0);
+  return shannon_entropy(block.labels) + log_units +
+         within_strata(coordinates, block.labels, k, team);
 }
 
 }  // namespace orbitmi

@@ -1,16 +1,20 @@
 """The x, y and given of an estimator or a test."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from orbitmi import _core
-from orbitmi._choices import NanPolicy, choice
+from orbitmi._choices import Duplicates, NanPolicy, choice
+from orbitmi._columns.duplicates import FEW_LEVELS
 from orbitmi._columns.groups import as_groups
 from orbitmi._columns.job import Job
+from orbitmi._columns.records import repeated_records
 from orbitmi._columns.tables import as_table
-from orbitmi._columns.values import Values, prepare, to_values
+from orbitmi._columns.values import Values, library_of, prepare, to_values
+from orbitmi._messages import warn
 from orbitmi._options import Settings
 
 
@@ -42,6 +46,7 @@ def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: NanPolicy
     at no cost.
     """
     choice("nan_policy", nan_policy, NanPolicy)
+    check_aligned(data)
     columns = {
         role: _split(value, role)
         for role, value in data.items()
@@ -71,6 +76,22 @@ def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: NanPolicy
     if grouping:
         arguments.append(Argument("groups", as_groups(grouping), True))
     return _complete_rows(arguments) if nan_policy == "omit" else arguments
+
+
+def check_aligned(data: Mapping[str, Any]) -> None:
+    """Rows are matched by position, which pandas objects with different indexes may not mean."""
+    indexes = {
+        role: value.index
+        for role, value in data.items()
+        if library_of(value) == "pandas" and hasattr(value, "iloc")
+    }
+    for (role, index), (other_role, other) in pairwise(indexes.items()):
+        if len(index) == len(other) and not index.equals(other):
+            raise ValueError(
+                f"{role} and {other_role} have different pandas indexes; to match their rows by"
+                f" label, align them first, as with {other_role}.reindex({role}.index); to match"
+                f" them by position, pass {other_role}.to_numpy()"
+            )
 
 
 def _split(data: Any, role: str) -> list[Values]:
@@ -105,7 +126,7 @@ def _declared(
         raise TypeError(f"discrete={discrete!r} is not an option; use True, False or None")
     elif all(isinstance(role, str) for role in discrete):
         by_role = {choice("discrete", role, roles): True for role in discrete}
-    elif len(columns) <= len(discrete) <= len(roles) and len(discrete) > 1:
+    elif _is_by_role(discrete, columns, roles):
         by_role = dict(zip(roles, discrete, strict=False))
     else:
         flags = list(discrete)
@@ -116,6 +137,16 @@ def _declared(
             )
         by_role = {role: [flags.pop(0) for _ in values] for role, values in columns.items()}
     return {role: _flags(by_role.get(role), values, role) for role, values in columns.items()}
+
+
+def _is_by_role(flags: Any, columns: Mapping[str, list[Values]], roles: list[str]) -> bool:
+    """Whether there is a flag for each argument, rather than for each column."""
+    if len(flags) == len(columns):
+        return len(flags) > 1
+    for_each_column = len(flags) == sum(map(len, columns.values())) and not any(
+        hasattr(flag, "__iter__") for flag in flags
+    )
+    return len(columns) < len(flags) <= len(roles) and not for_each_column
 
 
 def _flags(declared: Any, values: list[Values], role: str) -> list[bool | None]:
@@ -169,6 +200,40 @@ def prepare_job(
         by_role[argument.role].append(column)
     groups = by_role.pop("groups")
     return Job(**by_role, groups=groups[0] if groups else None)
+
+
+def prepare_distinct(
+    arguments: list[Argument],
+    kind_of: Callable[[Argument], _core.Kind],
+    settings: Settings,
+    duplicates: Duplicates | None,
+) -> tuple[list[Argument], Job]:
+    """The arguments and their job, without the copied rows unless `duplicates` keeps them."""
+    if duplicates is not None:
+        choice("duplicates", duplicates, Duplicates)
+    job = prepare_job(arguments, kind_of, settings)
+    if duplicates == "keep" or not _may_hold_copies(job):
+        return arguments, job
+    tested = [argument.values for argument in arguments if argument.role in ("x", "y")]
+    if not (records := repeated_records(tested, len(tested))):
+        return arguments, job
+    kept = records[0].first_rows
+    if duplicates is None:
+        rows = job.x[0].rows
+        warn(
+            f"{rows - kept.size:,} of {rows:,} rows are exact copies of others in x and y, and"
+            " were counted once, since copies make independent columns look dependent; pass"
+            " duplicates='keep' if one is a function of the other, or duplicates='drop' to"
+            " silence this"
+        )
+    arguments = [argument._replace(values=argument.values.take(kept)) for argument in arguments]
+    return arguments, prepare_job(arguments, kind_of, settings)
+
+
+def _may_hold_copies(job: Job) -> bool:
+    """Whether every column has ties, and one has values enough for those to stand out."""
+    rows, levels = job.x[0].rows, max(column.levels for column in (*job.x, *job.y))
+    return job.groups is None and max(FEW_LEVELS, rows**0.5) < levels < 0.98 * rows
 
 
 def inferred_kind(argument: Argument) -> _core.Kind:

@@ -16,7 +16,7 @@ from orbitmi._columns.values import Floats, Values
 type Hashes = NDArray[np.uint64]
 
 # A column needs more values than this to count as continuous here.
-_FEW_LEVELS = 32
+FEW_LEVELS = 32
 # A value in more than this share of the rows is a default or a limit, which many rows may share.
 _COMMON_SHARE = 0.05
 # Pairs of copies must outnumber pairs of near-copies this many times over.
@@ -32,14 +32,14 @@ def first_copies(columns: Callable[[], Iterator[Values]], n_rows: int) -> NDArra
         return None
     rows, suspect = _hash_rows(columns(), n_rows)
     suspects = rows[suspect]
-    copies = _equal_pairs(suspects)
+    copies = equal_pairs(suspects)
     if copies == 0:
         return None
     distinct = _distinct(suspects).size
     one_grid = True
     for number, column in enumerate(columns()):
         array = column.array[suspect]
-        near_copies = _equal_pairs(suspects - _hash(array, number)) - copies
+        near_copies = equal_pairs(suspects - column_hash(array, number)) - copies
         if copies <= _BEYOND_CHANCE * near_copies:
             return None
         one_grid = one_grid and _fills_grid(array, distinct)
@@ -50,7 +50,7 @@ def first_copies(columns: Callable[[], Iterator[Values]], n_rows: int) -> NDArra
     return np.flatnonzero(keep)
 
 
-def _hash(array: Floats, column_number: int) -> Hashes:
+def column_hash(array: Floats, column_number: int) -> Hashes:
     # Adding 0 turns -0 into 0, and NaNs differ in their bits.
     bits = np.where(np.isnan(array), np.inf, array + 0.0).view(np.uint64)
     bits += np.uint64(0x9E3779B97F4A7C15 * (column_number + 1) % 2**64)
@@ -66,7 +66,7 @@ def _has_repeats(columns: Iterator[Values], n_rows: int) -> bool:
     hashes = np.zeros(n_rows, np.uint64)
     next_look = 1
     for number, column in enumerate(columns):
-        hashes += _hash(column.array[rows], number)
+        hashes += column_hash(column.array[rows], number)
         if number + 1 < next_look:
             continue
         next_look += 1 + number // 4
@@ -77,7 +77,7 @@ def _has_repeats(columns: Iterator[Values], n_rows: int) -> bool:
         if repeats < hashes.size // 64:
             repeated = np.isin(hashes, ascending[1:][ascending[1:] == ascending[:-1]])
             rows, hashes = np.arange(n_rows)[rows][repeated], hashes[repeated]
-    return _equal_pairs(hashes) > 0
+    return equal_pairs(hashes) > 0
 
 
 def _hash_rows(columns: Iterator[Values], n_rows: int) -> tuple[Hashes, NDArray[np.bool_]]:
@@ -86,14 +86,19 @@ def _hash_rows(columns: Iterator[Values], n_rows: int) -> tuple[Hashes, NDArray[
     uncommon = np.zeros(n_rows, np.int32)
     for number, column in enumerate(columns):
         array = column.array
-        hashes += _hash(array, number)
-        if column.nature in ("label", "ordered"):
-            continue
-        levels, counts = np.unique(array, return_counts=True)
-        if levels.size > _FEW_LEVELS:
-            common = levels[counts > _COMMON_SHARE * n_rows]
-            uncommon += ~np.isnan(array) & (array != 0) & ~np.isin(array, common)
+        hashes += column_hash(array, number)
+        if column.nature not in ("label", "ordered"):
+            uncommon += is_uncommon(array)
     return hashes, uncommon >= 2
+
+
+def is_uncommon(array: Floats) -> NDArray[np.bool_]:
+    """Whether each value is a measurement that few rows would share by chance."""
+    levels, counts = np.unique(array, return_counts=True)
+    if levels.size <= FEW_LEVELS:
+        return np.zeros(array.size, bool)
+    common = levels[counts > _COMMON_SHARE * array.size]
+    return np.asarray(~np.isnan(array) & (array != 0) & ~np.isin(array, common))
 
 
 def _distinct(array: NDArray[Any]) -> NDArray[Any]:
@@ -101,7 +106,7 @@ def _distinct(array: NDArray[Any]) -> NDArray[Any]:
     return np.unique(array, return_counts=True)[0]
 
 
-def _equal_pairs(hashes: Hashes) -> float:
+def equal_pairs(hashes: NDArray[Any]) -> float:
     counts = np.unique(hashes, return_counts=True)[1].astype(np.float64)
     return float(counts @ (counts - 1) / 2)
 
@@ -109,7 +114,7 @@ def _equal_pairs(hashes: Hashes) -> float:
 def _fills_grid(array: Floats, distinct_rows: int) -> bool:
     """Whether the values are few, or take most steps of an even grid and tell the rows apart."""
     levels = _distinct(array[np.isfinite(array)])
-    if levels.size <= _FEW_LEVELS:
+    if levels.size <= FEW_LEVELS:
         return True
     gaps = np.diff(levels)
     return levels.size == distinct_rows and bool(np.median(gaps) < 1.5 * gaps.min())

@@ -10,6 +10,7 @@ lazy import pandas as pd
 
 from orbitmi._choices import (
     BinRule,
+    Duplicates,
     EstimatorMethod,
     NanPolicy,
     RowOrder,
@@ -39,6 +40,7 @@ def mutual_info(
     rows: RowOrder = "auto",
     groups: Variable | None = None,
     window: Window = "auto",
+    duplicates: Duplicates | None = None,
     base: float = math.e,
     nan_policy: NanPolicy = "raise",
     seed: int = 0,
@@ -49,7 +51,7 @@ def mutual_info(
     Parameters
     ----------
     x, y, given : array, list, Series or data frame, of shape (n,) or (n, d)
-        Numbers, dates, labels or a mix. Rows are matched by position.
+        Numbers, dates, labels or a mix. Rows are matched by position; pandas indexes must agree.
     k : int, optional
         Neighbours: 5, or for LNC 10 or twice the number of columns.
     method : {"auto", "ksg1", "ksg2", "lnc", "plugin", "binned"}
@@ -73,6 +75,10 @@ def mutual_info(
         Rows this close in order, within a group, are not each other's neighbours (the Theiler
         window); 0 for none. "auto" is what a series needs, or with `groups` a row's whole group.
         For "ksg1", "ksg2" and "lnc" it is 0.
+    duplicates : {"drop", "keep"}, optional
+        Rows that repeat the same measurements of x and y make them look dependent. "drop" counts
+        each once, unless rounding or a smooth function explains them. By default method="auto"
+        does so and warns, and the other methods keep them.
     base : float
         e for nats, 2 for bits.
     nan_policy : {"raise", "omit"}
@@ -112,6 +118,7 @@ def mutual_info(
         rows=rows,
         groups=groups,
         window=window,
+        duplicates=duplicates,
     )
     return problem.estimate() / unit
 

@@ -8,6 +8,7 @@ import numpy as np
 from orbitmi import _core
 from orbitmi._choices import (
     BinRule,
+    Duplicates,
     EstimatorMethod,
     NanPolicy,
     RowOrder,
@@ -15,7 +16,7 @@ from orbitmi._choices import (
     Window,
     choice,
 )
-from orbitmi._columns.arguments import Argument, check_complete, prepare_job, read_arguments
+from orbitmi._columns.arguments import Argument, check_complete, prepare_distinct, read_arguments
 from orbitmi._columns.bins import MAX_BINS, equal_frequency_codes, histogram_codes
 from orbitmi._columns.inputs import Discrete, Variable
 from orbitmi._columns.job import Job
@@ -76,6 +77,7 @@ def pose(
     rows: RowOrder = "auto",
     groups: Variable | None = None,
     window: Window = "auto",
+    duplicates: Duplicates | None = "keep",
 ) -> Problem:
     choice("method", method, EstimatorMethod)
     choice("transform", transform, TransformName)
@@ -99,7 +101,9 @@ def pose(
         arguments = [binned(argument, bins) for argument in arguments]
 
     numbers = _core.Kind.automatic if method == "auto" else _core.Kind.continuous
-    job = prepare_job(arguments, lambda argument: argument.kind(numbers), settings)
+    if duplicates is None and method != "auto":
+        duplicates = "keep"  # a named formula takes the rows as they are
+    arguments, job = prepare_distinct(arguments, lambda a: a.kind(numbers), settings, duplicates)
     if method == "plugin":
         for argument, column in zip(arguments, job.columns, strict=True):
             check_countable(argument, column)

@@ -2,11 +2,13 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import Executor
 from contextlib import contextmanager
+from functools import partial
 
 lazy from tqdm import auto
 
+from orbitmi._screening.remote import check_executor, run_calls
 from orbitmi._screening.study import Study
 
 # How many values of an in-memory table may be on their way to workers at once.
@@ -40,8 +42,7 @@ def map_batches[Result](
     executor: Executor | None = None,
 ) -> list[Result]:
     """Apply `work` to the study's columns, and return the results in their order."""
-    if executor is not None and not hasattr(executor, "submit"):
-        raise TypeError(f"executor must be a concurrent.futures executor, not {executor!r}")
+    check_executor(executor)
     batches = list(study.table.batches(study.positions, study.settings.threads))
     with progress_bar(len(study.positions), " columns", progress) as advance:
         if executor is not None:
@@ -65,26 +66,17 @@ def _map_remotely[Result](
     executor: Executor,
     advance: Callable[[int], object],
 ) -> list[Result]:
-    if hasattr(executor, "get_executor"):
-        executor = executor.get_executor()  # a Dask client
     widest = max(map(len, batches), default=1)
     most = len(batches)
     if not study.table.travels_light:
         most = max(_VALUES_IN_FLIGHT // (widest * study.table.n_rows), 2)
+    calls = (partial(_on_worker, work, *study.carrying(batch)) for batch in batches)
+    # Dask warns of a task graph that holds 10 MB.
+    heavy = study.table.n_rows * (1 if study.table.travels_light else widest + 1) > 2**16
     results: dict[int, Result] = {}
-    pending: dict[Future[Result], int] = {}
-    try:
-        while len(results) < len(batches):
-            for number in range(len(results) + len(pending), len(batches))[: most - len(pending)]:
-                carried, positions = study.carrying(batches[number])
-                pending[executor.submit(_on_worker, work, carried, positions)] = number
-            for future in wait(pending, timeout=0.2, return_when=FIRST_COMPLETED).done:
-                number = pending.pop(future)
-                results[number] = future.result()
-                advance(len(batches[number]))
-    finally:
-        for future in pending:
-            future.cancel()
+    for number, result in run_calls(executor, calls, most, heavy=heavy):
+        results[number] = result
+        advance(len(batches[number]))
     return [results[number] for number in range(len(batches))]
 
 

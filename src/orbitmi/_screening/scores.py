@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from orbitmi._choices import Duplicates, Missing
 from orbitmi._columns.arguments import Argument, inferred_kind
-from orbitmi._columns.tables import Table
-from orbitmi._columns.values import Floats, Values, to_array
+from orbitmi._columns.duplicates import FEW_LEVELS
+from orbitmi._columns.tables import Table, as_table
+from orbitmi._columns.values import Floats, Values, library_of, to_array
 from orbitmi._estimators.problem import too_few_rows
 from orbitmi._options import Settings
 from orbitmi._screening.batches import map_batches
@@ -22,6 +23,8 @@ class ModelStudy(Study):
     """A study whose target lies beside the table, and which scores every numeric column."""
 
     target_is_label: bool = False
+    # The functions have scikit-learn's signatures, and so no such option.
+    remedy: ClassVar[str] = "MutualInfoSelector and screen count them all with duplicates='keep'"
 
     @classmethod
     def of(
@@ -32,7 +35,7 @@ class ModelStudy(Study):
         *,
         discrete: Mapping[int, bool],
         target_is_label: bool,
-        duplicates: Duplicates = "keep",
+        duplicates: Duplicates = "drop",
         missing: Missing = "informative",
     ) -> Study:
         """`discrete` declares numeric columns by position; labels stay labels."""
@@ -41,9 +44,12 @@ class ModelStudy(Study):
             for batch in table.batches(list(discrete))
             for position, values in zip(batch, table.read(batch), strict=True)
         }
-        # Anything that cannot be iterated would be taken for a column's name.
-        listed = isinstance(target, list | tuple) or not hasattr(target, "__iter__")
-        target = to_array(target, "y") if listed else target
+        if library_of(target) in ("pandas", "polars"):
+            # Without its name, since y is never one of X's columns here, whatever it holds.
+            beside = as_table(target, "y")
+            target = dict(enumerate(beside.fetch(range(len(beside.names)))))
+        elif isinstance(target, list | tuple) or not hasattr(target, "__iter__"):
+            target = to_array(target, "y")  # which would be taken for names
         study = cls.open(table, settings, target=target, missing=missing, duplicates=duplicates)
         assert isinstance(study, cls)
         if len(study.targets) > 1:
@@ -56,13 +62,26 @@ class ModelStudy(Study):
             return values
         return [v if v.nature == "label" else v._replace(nature="ordered") for v in values]
 
-    def features(self, positions: Sequence[int], table: Table | None = None) -> list[Feature]:
+    def features(self, positions: Sequence[int]) -> list[Feature]:
         return [
             feature._replace(kind="continuous", note="")
             if feature.kind == "identifier" and not feature.column.is_label
             else feature
-            for feature in super().features(positions, table)
+            for feature in super().features(positions)
         ]
+
+
+def check_classes(study: Study) -> None:
+    """Refuse what scikit-learn refuses, and with its words, for which callers may look."""
+    source = study.targets[0]
+    values = source.table.read([source.position])[0]
+    column = study.target_feature.column
+    few = column.levels <= min(FEW_LEVELS, column.rows / 2)
+    if values.nature == "number" and not values.is_whole() and not few:
+        raise ValueError(
+            "Unknown label type: continuous. y holds fractions, which are not classes; use"
+            " mutual_info_regression, or convert y to text"
+        )
 
 
 def scores(study: Study) -> Floats:
@@ -71,7 +90,7 @@ def scores(study: Study) -> Floats:
     if target.kind == "empty":
         raise ValueError("every value of the target is missing; pass a target with values")
     present = target.column.rows - target.column.missing
-    if target.scored and not target.column.is_label and present <= study.settings.k:
+    if target.column.levels > 1 and not target.column.is_label and present <= study.settings.k:
         raise too_few_rows(study.settings.k, present)
     return np.concatenate(map_batches(_score_batch, study, progress=False))
 
@@ -79,7 +98,7 @@ def scores(study: Study) -> Floats:
 def _score_batch(study: Study, positions: Sequence[int]) -> Floats:
     features, settings = study.features(positions), study.settings
     scored = [i for i, feature in enumerate(features) if feature.scored]
-    target = study.target_feature._replace(gaps=None)
+    target = study.target_feature
     mi = np.zeros(len(features))
     if target.column.levels > 1:
         mi[scored] = information([(features[i], target) for i in scored], settings)

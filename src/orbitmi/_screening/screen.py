@@ -16,15 +16,15 @@ from orbitmi._columns.values import Floats
 from orbitmi._estimators.information import linfoot
 from orbitmi._options import Settings, nats_per_unit
 from orbitmi._screening.batches import map_batches
+from orbitmi._screening.features import joined
 from orbitmi._screening.gaps import weigh
+from orbitmi._screening.notes import remarks
 from orbitmi._screening.study import UNSCORED, Study
 from orbitmi._significance import tails
 from orbitmi._significance.dependence import Findings
 
 COLUMNS = "name kind n mi r_info pearson spearman nonlinearity pvalue qvalue note".split()  # noqa: SIM905
-_LEAK = "may leak: it all but repeats the target"
-_GAPS = "most of its information is in whether it is missing"
-_SATURATED = "near the most that this many rows can show; the true value may be higher"
+_LEVEL = 0.05
 
 
 def screen(
@@ -139,12 +139,11 @@ def measure(
     found["qvalue"] = np.ones(tested.size)
     found["qvalue"][tested] = tails.qvalues(found["pvalue"][tested])
     found["position"] = np.array(study.positions)
-    order = np.lexsort((-found["mi"], ~tested))
+    order = np.lexsort((-found["mi"], found["pvalue"] > _LEVEL, found["qvalue"] > _LEVEL, ~tested))
     frame = pd.DataFrame({key: column[order] for key, column in found.items()})
     names = [study.table.names[position] for position in found["position"][order]]
     frame.insert(0, "name", pd.Index(names, tupleize_cols=False))
-    # Unscored columns have 0, which outranks a noise column's negative estimate.
-    return frame.sort_values("mi", ascending=False, kind="stable", ignore_index=True)
+    return frame
 
 
 def _measure_batch(study: Study, positions: Sequence[int], ceiling: float) -> dict[str, Any]:
@@ -164,21 +163,12 @@ def _measure_batch(study: Study, positions: Sequence[int], ceiling: float) -> di
     )
     # One joint outlier can make Pearson's correlation anything, but not the clipped one.
     r_mono = np.fmax(np.minimum(np.abs(pearson), np.abs(clipped)), np.abs(spearman))
-    real = pvalue < 0.05
-    leaks = real & (((mi > 0.9 * ceiling) & (ceiling > 0.01)) | (np.abs(spearman) > 0.999))
-    saturated = real & (found.mi > np.log(np.maximum(found.rows, 1) / settings.k) - 1)
-    saturated &= np.array([not feature.column.is_label for feature in features])
-    saturated &= not all(column.is_label for column in study.fixed_job.y)
-    flags = {
-        f"too few rows for k={settings.k}": ~unscored & np.isnan(found.mi),
-        _LEAK: leaks,
-        _GAPS: real & (evidence.in_gaps > mi / 2) & (mi > 0),
-        _SATURATED: saturated,
-    }
-    notes = [[feature.note] if feature.note else [] for feature in features]
+    flags = {f"too few rows for k={settings.k}": ~unscored & np.isnan(found.mi)}
+    flags |= remarks(study, features, evidence, pvalue <= _LEVEL, ceiling)
+    notes = np.array([feature.note for feature in features], dtype=object)
     for note, flagged in flags.items():
         for index in np.flatnonzero(flagged):
-            notes[index].append(note)
+            notes[index] = joined(notes[index], note)
     return {
         "kind": kinds,
         "n": found.rows,
@@ -187,10 +177,10 @@ def _measure_batch(study: Study, positions: Sequence[int], ceiling: float) -> di
         "pearson": pearson,
         "spearman": spearman,
         "r_mono": r_mono,
-        "nonlinearity": _nonlinearity(found.mi, r_mono, found, tested & (found.pvalue < 0.05)),
+        "nonlinearity": _nonlinearity(found.mi, r_mono, found, tested & (found.pvalue <= _LEVEL)),
         "pvalue": pvalue,
         "rank_pvalue": found.rank_pvalue,
-        "note": np.array(["; ".join(note) for note in notes], dtype=object),
+        "note": notes,
         "tested": tested,
     }
 

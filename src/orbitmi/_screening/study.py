@@ -1,27 +1,29 @@
 """A table with its target and conditions, from which columns are prepared on request."""
 
-import sys
-import warnings
-from collections.abc import Hashable, Iterator, Sequence
+import numbers
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orbitmi import _core
 from orbitmi._choices import Duplicates, Missing, choice
+from orbitmi._columns.arguments import check_aligned
 from orbitmi._columns.declared import checked_kind, declared_kinds
-from orbitmi._columns.duplicates import first_copies
 from orbitmi._columns.groups import as_groups
 from orbitmi._columns.inputs import ColumnKeys, Given, TableLike, Target
 from orbitmi._columns.job import Job
+from orbitmi._columns.records import Records
 from orbitmi._columns.tables import ListedTable, Table, as_table, open_table
 from orbitmi._columns.values import Values, library_of, prepare
 from orbitmi._estimators.problem import too_few_rows
+from orbitmi._messages import warn
 from orbitmi._options import Settings, thread_count
-from orbitmi._screening.features import UNSCORED, Feature, make_features, without_gaps
+from orbitmi._screening.copies import find_copies
+from orbitmi._screening.features import UNSCORED, Feature, FeatureMaker, without_gaps
 from orbitmi._significance.dependence import DependenceTest
 
 __all__ = ["UNSCORED", "Feature", "Source", "Study", "warn"]
@@ -49,6 +51,8 @@ class Study:
     excluded: frozenset[int] = frozenset()
     missing: Missing = "drop"
     grouping: tuple[Source, ...] = ()  # the columns that together name each row's group
+    records: Sequence[Records] = field(default=(), repr=False)  # that the kept rows repeat
+    remedy: ClassVar[str] = "pass duplicates='keep' to count them all"
 
     @classmethod
     def open(
@@ -66,6 +70,7 @@ class Study:
         duplicates: Duplicates = "drop",
     ) -> Study:
         choice("duplicates", duplicates, Duplicates)
+        check_aligned({"data": data, "target": target, "given": given, "groups": groups})
         table = open_table(data, categorical)
         declared = declared_kinds(table, categorical, continuous)
         study = cls(
@@ -91,19 +96,23 @@ class Study:
         return replace(self, targets=targets)
 
     def _without_copies(self) -> Study:
-        def columns() -> Iterator[Values]:
-            for source in self._set_aside:
-                if source.table is not self.table:
-                    yield from source.table.read([source.position])
-            yield from self.table.read([0])
-            for batch in self.table.batches(range(1, len(self.table.names))):
-                yield from self.table.read(batch)
-
-        study = replace(self, rows=first_copies(columns, self.table.n_rows))
-        if study.rows is not None:
+        aside = [source.table.read([source.position])[0] for source in self._set_aside]
+        targets, others = aside[: len(self.targets)], aside[len(self.targets) :]
+        # Declared groups say themselves which rows belong together.
+        rows, records = find_copies(
+            self.table, self.positions, targets, others, joins=not self.grouping
+        )
+        study = replace(self, rows=rows, records=records)
+        if rows is not None:
             warn(
                 f"{study.duplicate_rows:,} of {self.table.n_rows:,} rows are exact copies of"
-                " others and were counted once; pass duplicates='keep' to count them all"
+                f" others and were counted once; {self.remedy}"
+            )
+        if records:
+            warn(
+                f"{records[0].is_copy.sum():,} of {study.n_rows:,} rows are copies of others in"
+                " some of their columns, as after a one-to-many join, and were counted once in"
+                f" those columns; {self.remedy}"
             )
         return study
 
@@ -120,7 +129,10 @@ class Study:
 
     @property
     def attrs(self) -> dict[Hashable, Any]:
-        return {"n_rows": self.n_rows, "duplicate_rows": self.duplicate_rows}
+        attrs: dict[Hashable, Any] = {"n_rows": self.n_rows, "duplicate_rows": self.duplicate_rows}
+        if len(self.targets) == 1 and self._target_classes:
+            attrs["positive_class"] = self._target_classes[1]
+        return attrs
 
     @property
     def fixed(self) -> tuple[Source, ...]:
@@ -144,7 +156,7 @@ class Study:
         seed, threads = self.settings.seed, self.settings.threads
         return prepare([self.group_values], [_core.Kind.nominal], seed, threads)[0]
 
-    @property
+    @cached_property
     def positions(self) -> list[int]:
         """The table's other columns, but for those excluded."""
         taken = self.excluded | {
@@ -156,19 +168,36 @@ class Study:
         return [column.take(self.rows) for column in (table or self.table).read(positions)]
 
     def values_of(self, source: Source) -> Values:
-        return self.values([source.position], source.table)[0]
+        """A target of two classes comes in order, so that correlations have a sign."""
+        values = self.values([source.position], source.table)[0]
+        return _in_order(values) if source in self.targets else values
 
-    def features(self, positions: Sequence[int], table: Table | None = None) -> list[Feature]:
-        table = table or self.table
-        declared = self.declared if table is self.table else {}
-        values = self.values(positions, table)
-        kinds = [
-            checked_kind(column, declared.get(position))
-            for position, column in zip(positions, values, strict=True)
-        ]
-        names = [table.names[position] for position in positions]
-        with_gaps = self.missing == "informative"
-        return make_features(names, values, kinds, self.settings, with_gaps=with_gaps)
+    @cached_property
+    def _target_values(self) -> Values:
+        return self.values_of(self.targets[0])
+
+    @property
+    def _target_classes(self) -> Sequence[Any]:
+        """The negative and the positive label, if the target has just those."""
+        values = self._target_values
+        return values.labels if values.nature == "ordered" and len(values.labels) == 2 else ()
+
+    @cached_property
+    def _maker(self) -> FeatureMaker:
+        """For the table's other columns."""
+        target = self._target_values if self.targets else None
+        records = [r for r in self.records if target is None or r.hold(target.array)]
+        return FeatureMaker(self.settings, self.missing == "informative", True, records, target)
+
+    def features(self, positions: Sequence[int]) -> list[Feature]:
+        values = self.values(positions)
+        declared = [self.declared.get(position) for position in positions]
+        return self._maker(
+            [self.table.names[position] for position in positions],
+            values,
+            list(map(checked_kind, values, declared, strict=True)),
+            [kind is not None for kind in declared],
+        )
 
     def all_features(self, positions: Sequence[int]) -> list[Feature]:
         batches = self.table.batches(positions, self.settings.threads)
@@ -176,7 +205,19 @@ class Study:
 
     @cached_property
     def _prepared_fixed(self) -> list[Feature]:
-        return [self.features([source.position], source.table)[0] for source in self.fixed]
+        return list(map(self._fixed_feature, self.fixed))
+
+    def _fixed_feature(self, source: Source) -> Feature:
+        is_target = source in self.targets
+        is_first = is_target and source == self.targets[0]
+        values = self._target_values if is_first else self.values_of(source)
+        declared = self.declared.get(source.position) if source.table is self.table else None
+        with_gaps = self.missing == "informative" and not is_target
+        make = FeatureMaker(self.settings, with_gaps, pools=is_target)
+        kind = checked_kind(values, declared)
+        if is_first and self._target_classes:
+            kind = _core.Kind.discrete
+        return make([source.name], [values], [kind], [declared is not None])[0]
 
     @property
     def target_features(self) -> list[Feature]:
@@ -187,20 +228,18 @@ class Study:
         """The target's first column."""
         return self._prepared_fixed[0]
 
-    def as_condition(self, source: Source, feature: Feature) -> list[_core.Column]:
+    def as_condition(self, feature: Feature) -> list[_core.Column]:
         """The columns that hold a feature fixed. Its gaps, if they count, are a stratum."""
-        if feature.gaps is None:
-            return [feature.column]
-        return without_gaps(feature, self.values_of(source), self.settings)
+        return without_gaps(feature, self.settings)
 
     @cached_property
     def fixed_job(self) -> Job:
         """The target and the conditions, with no x yet."""
-        conditions = zip(self.given, self._prepared_fixed[len(self.targets) :], strict=True)
+        conditions = self._prepared_fixed[len(self.targets) :]
         return Job(
             [],
             [feature.column for feature in self.target_features],
-            [column for pair in conditions for column in self.as_condition(*pair)],
+            [column for feature in conditions for column in self.as_condition(feature)],
             self.groups,
         )
 
@@ -215,8 +254,7 @@ class Study:
     def check_target(self) -> None:
         for source, feature in zip(self.fixed, self._prepared_fixed, strict=True):
             role = "target" if source in self.targets else "given"
-            # A target's missing rows are left out, so they do not make it vary.
-            kind = "constant" if feature.column.levels == 1 else feature.kind
+            kind = feature.kind
             useless = ("empty", "identifier") + (("constant",) if role == "target" else ())
             # Row numbers are a fair target or condition: they stand for time.
             if kind in useless and feature.column.is_label:
@@ -258,14 +296,6 @@ class Study:
         return study, range(len(positions))
 
 
-def warn(message: str) -> None:
-    """Warn at the line that called orbitmi."""
-    level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("orbitmi."):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, stacklevel=level)
-
-
 def _sources(table: Table, data: Any, title: str) -> tuple[Source, ...]:
     """`data` names columns, unless it is an array or reads as a value for each row."""
     listed = isinstance(data, list | tuple | set | frozenset | range) and len(data) < table.n_rows
@@ -289,4 +319,30 @@ def _beside(table: Table, data: Any, title: str) -> list[Source]:
         count = len(other.names)
         names = [title] if count == 1 else [f"{title} {name}" for name in other.names]
         other = ListedTable(names, other.fetch(range(count)))
-    return [Source(other, position) for position in range(len(other.names))]
+        return [Source(other, position) for position in range(count)]
+    return [_in_table(table, Source(other, position)) for position in range(len(other.names))]
+
+
+def _in_table(table: Table, source: Source) -> Source:
+    """The table's own column, if that is what was passed beside it, as in ``screen(df, df.y)``."""
+    if source.name not in table.names:
+        return source
+    own = Source(table, table.names.index(source.name))
+    first, second = (s.table.read([s.position])[0].array for s in (own, source))
+    return own if np.array_equal(first, second, equal_nan=True) else source
+
+
+def _in_order(values: Values) -> Values:
+    """Two labels as ordered levels: by their text, which puts "yes" after "no"."""
+    if values.nature != "label":
+        return values
+    low, high = np.fmin.reduce(values.array), np.fmax.reduce(values.array)
+    if not low < high or ((values.array > low) & (values.array < high)).any():
+        return values
+    codes = sorted((int(low), int(high)), key=lambda code: _sort_key(values.labels[code]))
+    array = np.where(np.isnan(values.array), np.nan, values.array == codes[1])
+    return Values(values.title, array, "ordered", [values.labels[code] for code in codes])
+
+
+def _sort_key(label: Any) -> tuple[Any, ...]:
+    return (0, label) if isinstance(label, numbers.Real) else (1, str(label).casefold(), str(label))

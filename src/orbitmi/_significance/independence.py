@@ -8,8 +8,22 @@ import numpy as np
 from scipy import special
 
 from orbitmi import _core
-from orbitmi._choices import BinRule, IndependenceMethod, NanPolicy, RowOrder, Window, choice
-from orbitmi._columns.arguments import Argument, inferred_kind, prepare_job, read_arguments
+from orbitmi._choices import (
+    BinRule,
+    Duplicates,
+    IndependenceMethod,
+    NanPolicy,
+    RowOrder,
+    Window,
+    choice,
+)
+from orbitmi._columns.arguments import (
+    Argument,
+    inferred_kind,
+    prepare_distinct,
+    prepare_job,
+    read_arguments,
+)
 from orbitmi._columns.bins import MAX_BINS
 from orbitmi._columns.inputs import Discrete, Variable
 from orbitmi._columns.job import Job
@@ -71,6 +85,7 @@ def independence_test(
     rows: RowOrder = "auto",
     groups: Variable | None = None,
     window: Window = "auto",
+    duplicates: Duplicates | None = None,
     base: float = math.e,
     nan_policy: NanPolicy = "raise",
     seed: int = 0,
@@ -90,7 +105,7 @@ def independence_test(
     block_size : int, optional
         For time series: permute runs of this many rows. Choose it well above the lag at which the
         autocorrelation dies out.
-    k, discrete, bins, rows, groups, window, base, nan_policy, seed, n_jobs
+    k, discrete, bins, rows, groups, window, duplicates, base, nan_policy, seed, n_jobs
         As in `mutual_info`.
 
     Examples
@@ -108,12 +123,11 @@ def independence_test(
     arguments = read_arguments(
         {"x": x, "y": y, "given": given, "groups": groups}, discrete, nan_policy
     )
+    arguments, job = prepare_distinct(arguments, inferred_kind, settings, duplicates)
     permutations = Permutations.check(n_permutations, block_size, arguments[0].values.array.size)
     if method == "knn":
-        return knn_test(
-            prepare_job(arguments, inferred_kind, settings), settings, permutations, unit
-        )
-    job = _as_table(arguments, method, bins, settings)
+        return knn_test(job, settings, permutations, unit)
+    job = _as_table(arguments, job, method, bins, settings)
     return table_test(job, method, settings, permutations, unit)
 
 
@@ -181,10 +195,9 @@ def _excess_mean(table: _core.TableTest, method: str) -> float:
 
 
 def _as_table(
-    arguments: list[Argument], method: IndependenceMethod, bins: Any, settings: Settings
+    arguments: list[Argument], job: Job, method: IndependenceMethod, bins: Any, settings: Settings
 ) -> Job:
     """Labels for x and y, and strata for the condition."""
-    job = prepare_job(arguments, inferred_kind, settings)
     continuous = [
         argument.is_number
         and not column.is_label

@@ -10,6 +10,7 @@ from scipy import special
 from orbitmi import _core
 from orbitmi._choices import (
     BinRule,
+    Duplicates,
     EstimatorMethod,
     NanPolicy,
     RowOrder,
@@ -48,6 +49,7 @@ def mutual_info_interval(
     rows: RowOrder = "auto",
     groups: Variable | None = None,
     window: Window = "auto",
+    duplicates: Duplicates | None = None,
     base: float = math.e,
     nan_policy: NanPolicy = "raise",
     seed: int = 0,
@@ -87,6 +89,7 @@ def mutual_info_interval(
         rows=rows,
         groups=groups,
         window=window,
+        duplicates=duplicates,
     )
     estimate = problem.estimate()
     se, margin = error_margin(problem, problem.rows, confidence)
