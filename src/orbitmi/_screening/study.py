@@ -224,6 +224,10 @@ class Study:
         return self._prepared_fixed[: len(self.targets)]
 
     @property
+    def given_features(self) -> list[Feature]:
+        return self._prepared_fixed[len(self.targets) :]
+
+    @property
     def target_feature(self) -> Feature:
         """The target's first column."""
         return self._prepared_fixed[0]
@@ -235,11 +239,10 @@ class Study:
     @cached_property
     def fixed_job(self) -> Job:
         """The target and the conditions, with no x yet."""
-        conditions = self._prepared_fixed[len(self.targets) :]
         return Job(
             [],
             [feature.column for feature in self.target_features],
-            [column for feature in conditions for column in self.as_condition(feature)],
+            [column for feature in self.given_features for column in self.as_condition(feature)],
             self.groups,
         )
 
