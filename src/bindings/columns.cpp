@@ -72,6 +72,7 @@ void bind_columns(py::module_& m) {
       .def_property_readonly("missing", &Column::missing)
       .def_property_readonly("levels", &Column::level_count)
       .def_property_readonly("largest_level", &Column::largest_level)
+      .def_property_readonly("kind", &Column::kind)
       .def_property_readonly("is_label", &Column::is_label)
       .def_property_readonly("values", &values_of)
       .def_property_readonly("level_sizes", &level_sizes)

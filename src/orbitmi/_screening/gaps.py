@@ -53,7 +53,12 @@ def weigh_both(
 
 
 def information(
-    pairs: Sequence[tuple[Feature, Feature]], settings: Settings, given: Sequence[_core.Column] = ()
+    pairs: Sequence[tuple[Feature, Feature]],
+    settings: Settings,
+    given: Sequence[_core.Column] = (),
+    *,
+    method: _core.Method = _core.Method.automatic,
+    groups: _core.Column | None = None,
 ) -> Floats:
     """The estimate of `weigh_both` for each pair, without the cost of a test."""
     jobs, owners = [], []
@@ -61,9 +66,9 @@ def information(
         for x in (first.column, first.gaps):
             for y in (second.column, second.gaps):
                 if x is not None and y is not None:
-                    jobs.append(Job([x], [y], given))
+                    jobs.append(Job([x], [y], given, groups))
                     owners.append(number)
-    found = _core.estimates(jobs, settings.options(), settings.threads)
+    found = _core.estimates(jobs, settings.options(method), settings.threads)
     if len(jobs) == len(pairs):
         return np.array(found["value"])
     starts = np.searchsorted(owners, np.arange(len(pairs)))
