@@ -9,12 +9,14 @@ from orbitmi._columns.values import Values
 def declared_kinds(
     table: Table, categorical: ColumnKeys | None, continuous: ColumnKeys | None
 ) -> dict[int, _core.Kind]:
-    """The kind of each column that either option names, by position."""
+    """The kind of each column that either option names, by position. The table is told too."""
     declared = dict.fromkeys(table.positions(categorical, "categorical"), _core.Kind.nominal)
     for position in table.positions(continuous, "continuous"):
         if declared.setdefault(position, _core.Kind.continuous) != _core.Kind.continuous:
             name = table.names[position]
             raise ValueError(f"column {name!r} is in both categorical and continuous")
+    for position, kind in declared.items():
+        table.declare([position], "label" if kind == _core.Kind.nominal else "number")
     return declared
 
 

@@ -6,11 +6,11 @@ from typing import Any, Protocol
 
 from numpy.typing import ArrayLike
 
-lazy from orbitmi._files import FileTable
+lazy from orbitmi._columns.files import FileTable
 
 
 class Frame(Protocol):
-    """A pandas, polars or Arrow table."""
+    """A pandas, polars, Arrow or Dask table, or a DuckDB relation."""
 
     @property
     def columns(self) -> Any: ...

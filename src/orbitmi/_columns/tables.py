@@ -1,18 +1,21 @@
 """Every kind of table behind one interface that reads a few columns at a time."""
 
-import mmap
 import os
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
+lazy from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
-lazy import narwhals as nw
+lazy import pyarrow as pa
 
-from orbitmi._columns.values import Values, check_rows, library_of, to_array, to_values
+from orbitmi._columns.values import Declared, Values, check_rows, library_of, to_array, type_column
+from orbitmi._messages import warn
 from orbitmi._names import ColumnNames
+lazy from orbitmi._columns.files import FileTable, open_file
+lazy from orbitmi._files.binary import columns_of, mapped_columns
 
 # A batch of about this many values stays in cache from one step to the next.
 _BATCH_VALUES = 2**20
@@ -27,19 +30,52 @@ class Table:
     def __init__(self, names: Sequence[Hashable], n_rows: int) -> None:
         self.names = list(names)
         self.n_rows = n_rows
+        self.row_names: int | None = None  # the column that holds a saved index
+        self._declared: dict[int, Declared] = {}
         self._typed: dict[int, Values] = {}
+        self._warned: set[str] = set()
 
     def fetch(self, positions: Sequence[int]) -> list[Any]:
         """The columns as the source holds them."""
         raise NotImplementedError
 
+    def declare(self, positions: Sequence[int], declared: Declared) -> None:
+        """Take the user's word for what these columns hold."""
+        for position in positions:
+            self._declared[position] = declared
+            self._typed.pop(position, None)
+
     def read(self, positions: Sequence[int]) -> list[Values]:
+        """The columns, typed and finite. One that cannot be used is `dismissed`, not refused."""
         # Several steps go through a table, and typing text is most of the work on a small one.
         typed = self._typed if self.n_rows * len(self.names) <= _BATCH_VALUES else {}
         if new := [position for position in positions if position not in typed]:
-            for position, column in zip(new, self.fetch(new), strict=True):
-                typed[position] = to_values(column, f"column {self.names[position]!r}")
+            typed.update(zip(new, map(self._type, new, self.fetch(new)), strict=True))
         return [typed[position] for position in positions]
+
+    def _type(self, position: int, column: Any) -> Values:
+        declared = self._declared.get(position)
+        values = type_column(column, f"column {self.names[position]!r}", declared).bounded()
+        if values.warning and values.warning not in self._warned:
+            self._warned.add(values.warning)
+            warn(values.warning)
+        if declared:
+            return values
+        if "" in values.labels:  # a file could not tell it from a gap
+            values = values.relabelled([None if label == "" else label for label in values.labels])
+            values = values if values.nature == "ordered" else values.booleans()
+        if position == self.row_names and not values.labels and values.is_whole():
+            note = "identifier: the saved index; list it in continuous to score it"
+            return values._replace(dismissed="identifier", note=note)
+        return values
+
+    def part(self, positions: Sequence[int]) -> Table:
+        """A table that carries these columns, and types them as this one does."""
+        part = ListedTable([self.names[p] for p in positions], self.fetch(positions))
+        part._declared = {new: self._declared.get(old) for new, old in enumerate(positions)}
+        part._warned = set(self._warned)
+        part.row_names = positions.index(self.row_names) if self.row_names in positions else None
+        return part
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_typed": {}}
@@ -78,15 +114,17 @@ class Table:
 
 class ListedTable(Table):
     def __init__(self, names: Sequence[Hashable], columns: Sequence[Any]) -> None:
+        lengths = []
         for name, column in zip(names, columns, strict=True):
             if isinstance(column, str) or not hasattr(column, "__len__"):
                 raise TypeError(f"column {name!r} must be a sequence of values, not {column!r}")
-            if len(column) != len(columns[0]):
+            lengths.append(len(column.array if isinstance(column, Values) else column))
+            if lengths[-1] != lengths[0]:
                 raise ValueError(
-                    f"column {name!r} has {len(column):,} rows but column {names[0]!r} has"
-                    f" {len(columns[0]):,}; pass columns of equal length"
+                    f"column {name!r} has {lengths[-1]:,} rows but column {names[0]!r} has"
+                    f" {lengths[0]:,}; pass columns of equal length"
                 )
-        super().__init__(names, len(columns[0]) if columns else 0)
+        super().__init__(names, lengths[0] if lengths else 0)
         self._columns = columns
 
     def fetch(self, positions: Sequence[int]) -> list[Any]:
@@ -104,22 +142,7 @@ class _ArrayTable(Table):
 
 class _MappedTable(_ArrayTable):
     def fetch(self, positions: Sequence[int]) -> list[Any]:
-        # One pass over the file serves the whole batch, whichever way it is laid out.
-        columns = np.empty((len(positions), self.n_rows), self._array.dtype)
-        step = max(2**25 // max(abs(self._array.strides[0]), 8 * len(positions), 1), 1)
-        for start in range(0, self.n_rows, step):
-            columns[:, start : start + step] = self._array[start : start + step, positions].T
-            self._release_pages()
-        return list(columns)
-
-    def _release_pages(self) -> None:
-        mapping: Any = self._array
-        while isinstance(mapping, np.ndarray):
-            mapping = mapping.base
-        # A copy-on-write map would lose its changes.
-        shared = getattr(self._array, "mode", None) in ("r", "r+", "w+")
-        if shared and isinstance(mapping, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
-            mapping.madvise(mmap.MADV_DONTNEED)
+        return mapped_columns(self._array, positions)
 
 
 class _SparseTable(Table):
@@ -132,30 +155,70 @@ class _SparseTable(Table):
 
 
 class _FileTable(Table):
-    travels_light = True
+    """While one batch is in use, a thread reads the next."""
 
-    def __init__(self, file: Any) -> None:
+    def __init__(self, file: FileTable) -> None:
         super().__init__(file.names, file.n_rows)
+        self.row_names, self.travels_light = file._row_names, file._travels_light
         self._file = file
+        self._ahead: tuple[range, Future[list[Values]]] | None = None
+        self._process: int | None = os.getpid()
 
     def fetch(self, positions: Sequence[int]) -> list[Any]:
-        return list(self._file.read(positions))
+        # A worker's next batch is not the table's next, and a forked child has lost the thread.
+        if self._process != os.getpid() or len(positions) < 2 or self._file._is_loaded:
+            return self._file._values(positions)
+        found: dict[int, Values] = {}
+        if self._ahead and positions[0] in self._ahead[0]:
+            found.update(zip(self._ahead[0], self._ahead[1].result(), strict=True))
+        rest = [position for position in positions if position not in found]
+        found.update(zip(rest, self._file._values(rest), strict=True))
+        following = range(positions[-1] + 1, len(self.names))[: len(positions)]
+        self._ahead = None
+        if following and 0 < positions[-1] - positions[0] < 2 * len(positions):
+            reader = ThreadPoolExecutor(1)
+            self._ahead = following, reader.submit(self._file._values, following)
+            reader.shutdown(wait=False)
+        return [found[position] for position in positions]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_ahead": None, "_process": None}
 
 
 def as_table(data: Any, title: str) -> Table:
     """Wrap anything that has columns. A single column becomes a table of one."""
     library = library_of(data)
+    if library == "narwhals":
+        return as_table(data.to_native(), title)
+    if hasattr(type(data), "__dask_graph__"):
+        return as_table(data.compute(), title)
+    if library == "polars" and hasattr(type(data), "collect"):
+        return as_table(data.collect(), title)
     if library == "pandas" and data.ndim == 2:
-        dtypes = set(data.dtypes)
-        if dtypes == {np.dtype(np.float64)} and data.shape[1] > data.shape[0] // 16:
-            return _ArrayTable(data.to_numpy(), data.columns)  # a Series for each would dominate
-        return ListedTable(data.columns, [column for _, column in data.items()])
-    if library in ("polars", "pyarrow", "narwhals") and hasattr(type(data), "schema"):
-        return _from_narwhals(data)
-    if library in ("pandas", "polars", "pyarrow", "narwhals"):
+        table: Table
+        if set(data.dtypes) == {np.dtype(np.float64)} and data.shape[1] > data.shape[0] // 16:
+            table = _ArrayTable(data.to_numpy(), data.columns)  # a Series for each would dominate
+        else:
+            table = ListedTable(data.columns, [column for _, column in data.items()])
+        if (index := data.attrs.get("row_names")) is not None and isinstance(index, str):
+            table.row_names = table.names.index(index) if index in table.names else None
+        return table
+    if library == "polars" and hasattr(type(data), "get_columns"):
+        return ListedTable(data.columns, data.get_columns())
+    if library in ("pandas", "polars") or (library == "pyarrow" and hasattr(data, "type")):
         return ListedTable([getattr(data, "name", None) or 0], [data])
+    if library == "pyarrow" and hasattr(data, "to_table"):  # a dataset
+        data = data.to_table()
+    if hasattr(type(data), "__arrow_c_stream__"):
+        data = pa.table(data)
+        return ListedTable(data.column_names, data.columns)
     if library == "scipy" and hasattr(data, "tocsc"):
         return _SparseTable(data if data.ndim == 2 else data.reshape(-1, 1))
+    if isinstance(data, list | tuple) and data:
+        if hasattr(data[0], "_asdict"):
+            data = columns_of(row._asdict() for row in data)
+        elif isinstance(data[0], Mapping):
+            data = columns_of(data)
     if isinstance(data, Mapping):
         return ListedTable(list(data), list(data.values()))
     array = to_array(data, title)
@@ -168,22 +231,11 @@ def as_table(data: Any, title: str) -> Table:
     return _MappedTable(array) if isinstance(array, np.memmap) else _ArrayTable(array)
 
 
-def _from_narwhals(data: Any) -> Table:
-    if hasattr(data, "collect"):
-        data = data.collect()
-    elif hasattr(data, "num_columns") and not hasattr(data, "to_batches"):
-        return ListedTable(data.schema.names, data.columns)  # an Arrow record batch
-    frame = nw.from_native(data, eager_only=True)
-    return ListedTable(frame.columns, [frame.get_column(name) for name in frame.columns])
-
-
 def open_table(data: Any, categorical: Any = None) -> Table:
-    """The `data` argument of a table function. A file keeps `categorical` columns as written."""
+    """The `data` argument of a table function. `categorical` columns stay as written."""
     if isinstance(data, Table):
         return data
     if isinstance(data, str | os.PathLike):
-        from orbitmi._files import open_file
-
         data = open_file(data, categorical=_reader_keys(categorical))
     table = _FileTable(data) if library_of(data) == "orbitmi" else as_table(data, "data")
     if table.n_rows == 0 or not table.names:
@@ -195,6 +247,8 @@ def open_table(data: Any, categorical: Any = None) -> Table:
     name, count = Counter(table.names).most_common(1)[0]
     if count > 1:
         raise ValueError(f"data has {count} columns named {name!r}; give them different names")
+    if not isinstance(categorical, Iterator):
+        table.declare(table.positions(categorical, "categorical"), "label")
     return table
 
 

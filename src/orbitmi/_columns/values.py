@@ -4,23 +4,23 @@ import datetime
 import decimal
 import math
 import numbers
-import re
-import sys
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-lazy import narwhals as nw
 lazy import pandas as pd
+lazy import pyarrow as pa
 
 from orbitmi import _core
+from orbitmi._messages import warn
+lazy from orbitmi._columns.text import Reading, Text, read_plain
 
 type Floats = NDArray[np.float64]
 type Nature = Literal["number", "datetime", "ordered", "label"]
+type Declared = Literal["label", "number"] | None
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
-_NUMERAL = re.compile(r"\s*[-+]?(0|[1-9]\d*|(?=\.\d))(\.\d*)?([eE][-+]?\d+)?\s*")
 _EXACT_INTEGERS = 2**53
 
 
@@ -32,13 +32,21 @@ class Values(NamedTuple):
     nature: Nature = "number"
     labels: Sequence[Any] = ()  # for labels and booleans, what each code stands for
     offset: int = 0  # taken from integers that float64 could not otherwise tell apart
+    stored: NDArray[Any] | None = None  # the exact integers or dates; arbitrary where missing
+    infinities: tuple[float, float] | None = None  # the numbers that stand for -inf and inf
+    dismissed: Literal["", "unreadable", "identifier"] = ""  # why it is not to be scored
+    note: str = ""  # for the result, if the column was not read quite as it is written
+    warning: str = ""
 
     @property
     def kind(self) -> _core.Kind:
         return _KINDS[self.nature]
 
     def take(self, rows: NDArray[Any] | None) -> Values:
-        return self if rows is None else self._replace(array=self.array[rows])
+        if rows is None:
+            return self
+        stored = None if self.stored is None else self.stored[rows]
+        return self._replace(array=self.array[rows], stored=stored)
 
     def is_whole(self) -> bool:
         parts = (self.array[:64], self.array)  # the first rows usually settle it
@@ -47,19 +55,45 @@ class Values(NamedTuple):
             (np.floor(a) < a).any() or (np.abs(a) > 2.0**64).any() for a in parts
         )
 
-    def unshifted(self) -> Values:
-        """With the offset put back, for results that must mean the same on other rows."""
-        return (
-            self._replace(array=self.array + _to_float(self.offset), offset=0)
-            if self.offset
-            else self
-        )
+    def bounded(self) -> Values:
+        """With infinities just past the other values, where they rank as they should."""
+        if self.stored is not None or self.labels:
+            return self
+        array = np.ascontiguousarray(self.array)
+        if not (infinite := np.isinf(array)).any():
+            return self if array is self.array else self._replace(array=array)
+        finite = array[np.isfinite(array)]
+        low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
+        step = max(high / finite.size - low / finite.size, 1e-9 * max(-low, high)) if low < high else abs(high) + 1
+        most = float(np.finfo(np.float64).max)
+        ends = max(low - step, -most), min(high + step, most)
+        note = f"infinite in {infinite.sum():,} row(s), which rank first or last"
+        note = f"{self.note}; {note}".removeprefix("; ")
+        return self._replace(array=array.clip(*ends), infinities=ends, note=note)
 
-    def looks_numeric(self) -> bool:
-        """Whether these labels are mostly numbers that were kept as text."""
-        texts = [label for label in self.labels[:200] if isinstance(label, str)]
-        numerals = sum(is_numeral(text.replace(",", "")) for text in texts)
-        return numerals >= max(0.8 * len(self.labels[:200]), 20)
+    def unshifted(self) -> Values:
+        """With offset and infinities put back, for results that must hold on other rows."""
+        if self.infinities:
+            ends = [self.array == end for end in self.infinities]
+            return self._replace(array=np.select(ends, [-np.inf, np.inf], self.array))
+        if self.offset:
+            return self._replace(array=self.array + _to_float(self.offset), offset=0)
+        return self
+
+    def relabelled(self, labels: Sequence[Any]) -> Values:
+        """With a new label for each old one: None is missing, and equal ones become one."""
+        codes, distinct = _factorize(labels)
+        rows = np.nan_to_num(self.array, nan=-1).astype(np.intp)
+        array = np.append(np.where(codes < 0, np.nan, codes), np.nan)[rows]
+        return self._replace(array=array, labels=distinct)
+
+    def booleans(self) -> Values:
+        """As booleans, if the labels spell true and false."""
+        words = [str(label).lower() for label in self.labels[:7]]
+        if not 0 < len(words) < 7 or not {"true", "false"}.issuperset(words):
+            return self
+        truth = _from_numpy(np.array(words) == "true", self.title)
+        return _spread(truth, np.nan_to_num(self.array, nan=-1).astype(np.intp))
 
 
 _KINDS = {
@@ -70,43 +104,52 @@ _KINDS = {
 }
 
 
-def is_numeral(item: object) -> bool:
-    return isinstance(item, str) and bool(_NUMERAL.fullmatch(item))
-
-
 def library_of(data: object) -> str:
-    """The package that defines the object's type, found without importing it."""
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(data, pandas.DataFrame | pandas.Series | pandas.Index):
-        return "pandas"
-    return type(data).__module__.partition(".")[0]
+    """The package that defines the object's type or a base of it, found without importing it."""
+    packages = [kind.__module__.partition(".")[0] for kind in type(data).__mro__]
+    return next((p for p in packages if p in ("pandas", "polars", "pyarrow", "scipy")), packages[0])
 
 
 def to_array(data: Any, title: str) -> NDArray[Any]:
     if isinstance(data, np.ndarray):
         return np.asarray(data) if isinstance(data, np.matrix) else data
+    kinds: set[type] = set()
+    if isinstance(data, list | tuple) and (kinds := set(map(type, data))) <= {list, tuple}:
+        kinds = set(map(type, chain.from_iterable(data)))
+    # NumPy would pad every string to the longest, and spell out a NaN that stands among them.
+    has_text = any(issubclass(kind, str | bytes) for kind in kinds)
     try:
-        array = np.asarray(data)
+        array = np.asarray(data, dtype=object if has_text else None)
+        if has_text and array.ndim == 1 and isinstance(data[0], list | tuple):
+            raise ValueError
     except ValueError:
         raise ValueError(f"{title} has rows of different lengths; make them equal") from None
-    # NumPy would spell out a NaN or a number that stands among strings.
-    return np.asarray(data, dtype=object) if array.dtype.kind in "US" else array
+    rounds = int in kinds and array.dtype.kind == "f" and (abs(array) > _EXACT_INTEGERS).any()
+    return np.asarray(data, dtype=object) if rounds else array
 
 
-def to_values(column: Any, title: str) -> Values:
-    if not isinstance(column, np.ndarray):
-        library = library_of(column)
-        if library == "pandas" and column.ndim == 1:
-            return _from_pandas(column, title)
-        if library in ("polars", "pyarrow", "narwhals"):
-            return _from_narwhals(column, title)
-        column = to_array(column, title)
-    if column.ndim != 1:
-        raise ValueError(f"{title} must be one column of values, but has shape {column.shape}")
-    check_rows(len(column), title)
-    if type(column) is not np.ndarray and np.ma.isMaskedArray(column):
-        return _with_gaps(column.compressed(), np.ma.getmaskarray(column), title)
-    return _from_numpy(column, title)
+def to_values(column: Any, title: str, declared: Declared = None) -> Values:
+    """Type a column that must be usable, and warn if there is a doubt."""
+    values = type_column(column, title, declared)
+    if values.dismissed == "unreadable":
+        raise TypeError(f"{title} {values.note}; pass real numbers, dates or labels")
+    if values.warning:
+        warn(values.warning)
+    return values
+
+
+def type_column(
+    column: Any, title: str, declared: Declared = None, reading: Reading | None = None
+) -> Values:
+    """Decide what a column holds. `declared` is the user's word, and `reading` a file's options."""
+    if type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind in "fiub":
+        check_rows(len(column), title)
+        return _from_numpy(column, title)
+    typist = _Typist(title, declared, reading)
+    values = column if isinstance(column, Values) else typist.column(column)
+    if declared == "number" and values.nature == "label":
+        return typist.distinct(np.nan_to_num(values.array, nan=-1).astype(np.intp), values.labels)
+    return values
 
 
 def check_rows(rows: int, title: str) -> None:
@@ -116,154 +159,234 @@ def check_rows(rows: int, title: str) -> None:
         )
 
 
-def _with_gaps(present: NDArray[Any], missing: Any, title: str) -> Values:
-    """Types the values before NaN makes floats of them."""
-    values = _from_numpy(present, title)
-    array = np.full(len(missing), np.nan)
-    array[~np.asarray(missing)] = values.array
-    return values._replace(array=array)
+class _Typist(NamedTuple):
+    """Takes each library's columns apart, down to NumPy arrays and distinct values."""
+
+    title: str
+    declared: Declared
+    reading: Reading | None
+
+    def column(self, column: Any) -> Values:
+        library = library_of(column)
+        if library == "narwhals":
+            return self.column(column.to_native())
+        if hasattr(column, "__dask_graph__"):
+            return self.column(column.compute())
+        if library not in ("pandas", "polars", "pyarrow"):
+            if isinstance(column, list | tuple) and not {list, dict}.isdisjoint(map(type, column)):
+                column = np.fromiter(column, object)
+            column = to_array(column, self.title)
+        if len(shape := getattr(column, "shape", (0,))) != 1:
+            raise ValueError(f"{self.title} must be one column of values, but has shape {shape}")
+        check_rows(len(column), self.title)
+        convert = {"pandas": self.pandas, "polars": self.polars, "pyarrow": self.arrow}
+        return convert.get(library, self.numpy)(column)
+
+    def numpy(self, array: NDArray[Any]) -> Values:
+        if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
+            return _with_gaps(self.numpy(array.compressed()), np.ma.getmaskarray(array))
+        if array.dtype.kind in "fiubMm":
+            return _from_numpy(array, self.title)
+        if array.dtype.kind not in "OUST":
+            return self.unreadable(f"has dtype {array.dtype}", len(array))
+        return self.objects(array.tolist())
+
+    def pandas(self, column: Any) -> Values:
+        dtype = column.dtype
+        if isinstance(dtype, np.dtype):
+            return self.numpy(column.to_numpy())
+        array = getattr(column, "array", column)
+        if isinstance(dtype, pd.CategoricalDtype):
+            return self.categories(array.codes, list(dtype.categories), bool(dtype.ordered))
+        if isinstance(array, pd.arrays.ArrowExtensionArray):
+            return self.arrow(pa.array(array))
+        if isinstance(dtype, pd.PeriodDtype):
+            return self.numpy(array.to_timestamp().to_numpy())
+        if isinstance(dtype, pd.DatetimeTZDtype):
+            return self.numpy(array.tz_convert(None).to_numpy())
+        return _with_gaps(self.numpy(np.asarray(array.dropna())), np.asarray(array.isna()))
+
+    def polars(self, series: Any) -> Values:
+        if series.dtype.is_nested():
+            return self.unreadable("holds lists or records", len(series))
+        if str(series.dtype) in ("Int128", "UInt128", "Object"):
+            return self.objects(series.to_list())
+        return self.arrow(series.to_arrow())
+
+    def arrow(self, column: Any) -> Values:
+        kind, types = column.type, pa.types
+        if isinstance(kind, pa.BaseExtensionType):
+            if kind.extension_name.startswith("pandas."):
+                return self.pandas(column.to_pandas())
+            return self.arrow(column.cast(kind.storage_type))
+        if types.is_nested(kind):
+            return self.unreadable("holds lists or records", len(column))
+        if types.is_dictionary(kind):
+            return self.categories(*_dictionary(column), kind.ordered)
+        is_text = kind in (pa.string(), pa.large_string(), pa.string_view())
+        if types.is_decimal(kind) or kind == pa.string_view():
+            cells = column.cast(pa.large_string())
+            if is_text:
+                column = cells
+            elif (plain := read_plain(cells, Reading())) is not None:
+                return self.numpy(plain)
+        if is_text:
+            if self.declared != "label":
+                plain = read_plain(column, self.reading or Reading())
+                if plain is not None:
+                    return self.numpy(plain)
+            return self.text(*_dictionary(column.dictionary_encode()))
+        if types.is_time(kind):
+            ticks = np.asarray(column.cast(pa.time64("ns")).cast(pa.int64()))
+            return self.numpy(ticks / 1e9)
+        if types.is_interval(kind):
+            spans = [span or [np.nan] * 3 for span in column.to_pylist()]
+            return self.numpy(np.reshape(spans, (-1, 3)) @ [30 * 86400, 86400, 1e-9])
+        if not types.is_primitive(kind):
+            return self.objects(column.to_pylist())
+        if column.null_count and not types.is_floating(kind):
+            return _with_gaps(self.arrow(column.drop_null()), np.asarray(column.is_null()))
+        return self.numpy(np.asarray(column))
+
+    def unreadable(self, note: str, rows: int) -> Values:
+        return Values(self.title, np.full(rows, np.nan), dismissed="unreadable", note=note)
+
+    def categories(self, codes: NDArray[Any], labels: Sequence[Any], ordered: bool = False) -> Values:
+        array = np.where(codes < 0, np.nan, codes.astype(np.float64))
+        values = Values(self.title, array, "ordered" if ordered else "label", labels)
+        return values.relabelled(labels) if None in labels else values
+
+    def objects(self, items: list[Any]) -> Values:
+        if {float, type(None)}.issuperset(map(type, items)):
+            return Values(self.title, np.array(items, dtype=np.float64))
+        try:
+            return self.distinct(*_factorize(items))
+        except TypeError:
+            if not (odd := [item for item in items if type(item).__hash__ is None or isinstance(item, tuple)]):
+                raise
+            return self.unreadable(f"holds values of type {type(odd[0]).__name__}", len(items))
+
+    def distinct(self, codes: NDArray[np.intp], items: Sequence[Any]) -> Values:
+        """Type a column by its distinct values. A code of -1 is missing."""
+        kinds = set(map(type, items))
+        if (converted := _from_objects(items, kinds, self.title)) is not None:
+            return _spread(converted, codes)
+        if all(issubclass(kind, str) for kind in kinds):
+            return self.text(codes, items)
+        # Numbers with a "?" among them are what a file of the same column would spell.
+        texts = [item if isinstance(item, str) else str(item) for item in items]
+        if str in kinds and len(set(texts)) == len(texts):
+            values = self.text(codes, texts)
+            return values._replace(labels=items) if values.labels is texts else values
+        return self.categories(codes, items)
+
+    def text(self, codes: NDArray[np.intp], texts: Sequence[str]) -> Values:
+        if self.declared == "label":
+            return self.categories(codes, texts)
+        text = Text(self.title, texts, codes, self.reading or Reading(), self.declared == "number")
+        if (read := text.read()) is None:
+            values = self.categories(codes, texts).booleans()
+        else:
+            places = np.full(len(texts) + 1, -1)
+            places[text.present] = np.arange(len(read))
+            values = _spread(self.numpy(read), places[codes])
+        return values._replace(note=text.note, warning=text.warning)
 
 
-def _offset(low: int, high: int) -> int:
-    """For integers too large for float64, the point of their range that is nearest to 0."""
-    return min(max(low, 0), high) if max(-low, high) > _EXACT_INTEGERS else 0
+def _dictionary(column: Any) -> tuple[NDArray[np.intp], list[Any]]:
+    """The codes and labels of an Arrow dictionary array."""
+    if isinstance(column, pa.ChunkedArray):
+        if column.type.value_type == pa.string_view():
+            column = column.cast(pa.dictionary(pa.int32(), pa.large_string()))
+        column = column.cast(pa.dictionary(pa.int32(), column.type.value_type)).combine_chunks()
+    return np.asarray(column.indices.cast(pa.int64()).fill_null(-1)), column.dictionary.to_pylist()
+
+
+def _factorize(items: Sequence[Any]) -> tuple[NDArray[np.intp], list[Any]]:
+    code_of = dict.fromkeys(items, -1)
+    # NaN and NaT differ from themselves; pandas.NA will not say.
+    present = [i for i in code_of if not (i is None or type(i).__name__ == "NAType" or i != i)]
+    code_of.update((item, code) for code, item in enumerate(present))
+    return np.fromiter(map(code_of.__getitem__, items), np.intp, len(items)), present
+
+
+def _spread(values: Values, places: NDArray[Any]) -> Values:
+    """Each row's value, from its place in `values`. A place of -1 is missing."""
+    stored = values.stored[places] if values.stored is not None and values.array.size else None
+    return values._replace(array=np.append(values.array, np.nan)[places], stored=stored)
+
+
+def _with_gaps(present: Values, missing: NDArray[np.bool_]) -> Values:
+    """Integers are typed before NaN makes floats of them."""
+    if not missing.any():
+        return present
+    return _spread(present, np.where(missing, -1, np.cumsum(~missing) - 1))
 
 
 def _from_numpy(array: NDArray[Any], title: str) -> Values:
     kind = array.dtype.kind
-    is_long = kind in "iu" and array.itemsize == 8 and array.size
-    if is_long and (offset := _offset(int(array.min()), int(array.max()))):
-        return Values(title, np.asarray(array - offset, dtype=np.float64), offset=offset)
-    if kind in "fiub":
-        floats = np.asarray(array, dtype=np.float64)
-        labels = (False, True) if kind == "b" else ()
-        return Values(title, floats if floats.flags.aligned else floats.copy(), labels=labels)
     if kind in "Mm":
-        if np.datetime_data(array.dtype)[0] in ("Y", "M"):
+        unit = np.datetime_data(array.dtype)[0]
+        if unit in ("Y", "M"):
             array = array.astype(f"{kind}8[D]")
-        elapsed = array - np.datetime64(0, "s") if kind == "M" else array
-        seconds = elapsed / np.timedelta64(1, "s")
-        return Values(title, seconds, "datetime" if kind == "M" else "number")
-    if kind in "OUST":
-        return _from_distinct(*_factorize(array.tolist(), title), title)
-    raise TypeError(f"{title} has dtype {array.dtype}; pass real numbers, dates or labels")
+        elif unit == "ns" and np.array_equal(coarse := array.astype(f"{kind}8[us]"), array, True):
+            array = coarse
+        seconds = (array - np.datetime64(0, "s") if kind == "M" else array) / np.timedelta64(1, "s")
+        if np.datetime_data(array.dtype)[0] == "ns":
+            known = ~np.isnat(array)
+            seconds[known] = _kept_apart(seconds[known], array[known].view(np.int64))
+        return Values(title, seconds, "datetime", stored=array) if kind == "M" else Values(title, seconds)
+    if kind in "iuO" and array.itemsize == 8 and array.size:
+        low, high = int(array.min()), int(array.max())
+        if max(-low, high) > _EXACT_INTEGERS:
+            offset = min(max(low, 0), high)  # the point of their range that is nearest to 0
+            shifted = array - offset
+            floats = np.array(list(map(_to_float, shifted))) if kind == "O" else shifted.astype(float)
+            if high - low > _EXACT_INTEGERS:
+                floats = _kept_apart(floats, array)
+            return Values(title, floats, offset=offset, stored=array)
+    floats = np.asarray(array, dtype=np.float64)
+    return Values(
+        title,
+        floats if floats.flags.aligned else floats.copy(),
+        labels=(False, True) if kind == "b" else (),
+        stored=array if kind in "iuO" else None,
+    )
 
 
-def _factorize(items: list[Any], title: str) -> tuple[NDArray[np.intp], list[Any]]:
-    try:
-        code_of = {item: code for code, item in enumerate(dict.fromkeys(items))}
-    except TypeError as error:
-        raise TypeError(f"{title} holds an {error}; pass numbers, dates or labels") from None
-    return np.fromiter(map(code_of.__getitem__, items), np.intp, len(items)), list(code_of)
+def _kept_apart(rounded: Floats, exact: NDArray[Any]) -> Floats:
+    """Move values that rounding has merged to the next floats, in their true order."""
+    _, first, inverse = np.unique(exact, return_index=True, return_inverse=True)
+    distinct, steps = rounded[first].clip(-1e308, 1e308), np.arange(first.size)
+    # The bits of floats of one sign count up as the floats do.
+    bits = np.abs(distinct).view(np.int64) * np.sign(distinct).astype(np.int64)
+    bits = np.maximum.accumulate(bits - steps) + steps
+    return np.asarray(np.copysign(np.abs(bits).view(np.float64), bits)[inverse])
 
 
-def _from_pandas(column: Any, title: str) -> Values:
-    check_rows(len(column), title)
-    is_array = isinstance(column, pd.api.extensions.ExtensionArray)
-    series: Any = pd.Series(column, copy=False) if is_array else column
-    dtype = series.dtype
-    if isinstance(dtype, np.dtype):
-        return _from_numpy(series.to_numpy(), title)
-    if isinstance(dtype, pd.CategoricalDtype):
-        codes = series.array.codes
-        array = np.where(codes < 0, np.nan, codes.astype(np.float64))
-        return Values(title, array, "ordered" if dtype.ordered else "label", list(dtype.categories))
-    if isinstance(dtype, pd.PeriodDtype):
-        return _from_numpy(series.array.to_timestamp().to_numpy(), title)
-    if dtype.kind in "iub":
-        plain = bool if dtype.kind == "b" else f"{dtype.kind}8"
-        return _with_gaps(series.dropna().to_numpy(dtype=plain), series.isna(), title)
-    if dtype.kind == "f":
-        return _from_numpy(series.to_numpy(dtype=np.float64, na_value=np.nan), title)
-    if dtype.kind == "M":
-        return _from_numpy(
-            pd.to_datetime(series.array, utc=True).tz_localize(None).to_numpy(), title
-        )
-    try:
-        codes, distinct = series.array.factorize()
-    except TypeError, NotImplementedError:
-        raise TypeError(f"{title} has dtype {dtype}; pass numbers, dates or labels") from None
-    return _from_distinct(codes, distinct.tolist(), title)
+def _from_objects(items: Sequence[Any], kinds: set[type], title: str) -> Values | None:
+    """Distinct Python objects, if all are numbers, all dates or all times."""
 
+    def all_are(base: Any) -> bool:
+        return all(issubclass(kind, base) for kind in kinds)
 
-def _from_narwhals(native: Any, title: str) -> Values:
-    if library_of(native) == "pyarrow" and not hasattr(native, "chunks"):
-        native = sys.modules["pyarrow"].chunked_array([native])
-    series = nw.from_native(native, series_only=True)
-    check_rows(len(series), title)
-    dtype = series.dtype
-    if isinstance(dtype, nw.Categorical | nw.Enum):
-        codes, labels = _factorize(series.to_list(), title)
-        if isinstance(dtype, nw.Enum):
-            ordered = list(dtype.categories)
-            rank = {label: float(code) for code, label in enumerate(ordered)}
-            array = np.array([rank.get(label, np.nan) for label in labels])[codes]
-            return Values(title, array, "ordered", ordered)
-        return _as_labels(codes, labels, title)
-    if (dtype.is_integer() or isinstance(dtype, nw.Boolean)) and series.null_count():
-        return _with_gaps(series.drop_nulls().to_numpy(), series.is_null().to_numpy(), title)
-    if isinstance(dtype, nw.Decimal):
-        series = series.cast(nw.Float64)
-    elif isinstance(dtype, nw.Datetime) and dtype.time_zone:
-        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    elif dtype.is_nested():
-        raise TypeError(f"{title} has dtype {dtype}; pass numbers, dates or labels")
-    return _from_numpy(series.to_numpy(), title)
-
-
-def _is_missing(item: Any) -> bool:
-    # NaN and NaT differ from themselves; pandas.NA will not say.
-    return item is None or type(item).__name__ == "NAType" or bool(item != item)
-
-
-def _from_distinct(codes: NDArray[Any], distinct: list[Any], title: str) -> Values:
-    """Type a column of objects by its distinct values. A code of -1 is missing."""
-    present = [i for i, item in enumerate(distinct) if not _is_missing(item)]
-    typed = _numbers_or_dates([distinct[i] for i in present], title)
-    if typed is None:
-        return _as_labels(codes, distinct, title)
-    by_code = np.full(len(distinct) + 1, np.nan)
-    by_code[present] = typed.array
-    return typed._replace(array=by_code[codes])
-
-
-def _as_labels(codes: NDArray[Any], distinct: list[Any], title: str) -> Values:
-    present = [i for i, item in enumerate(distinct) if not _is_missing(item)]
-    by_code = np.full(len(distinct) + 1, np.nan)
-    by_code[present] = np.arange(len(present))
-    return Values(title, by_code[codes], "label", [distinct[i] for i in present])
-
-
-def _numbers_or_dates(items: list[Any], title: str) -> Values | None:
-    def all_are(kind: Any) -> bool:
-        return all(isinstance(item, kind) for item in items)
-
+    if items and all_are(bool | np.bool_):
+        return _from_numpy(np.array(items), title)
     if items and all_are(numbers.Integral):
-        offset = _offset(int(min(items)), int(max(items)))
-        shifted = [_to_float(int(item) - offset) for item in items]
-        return Values(title, np.array(shifted), offset=offset)
+        return _from_numpy(np.array(list(map(int, items)), dtype=object), title)
     if all_are(numbers.Real | decimal.Decimal | np.bool_):
-        return Values(title, np.array([_to_float(item) for item in items]))
+        floats = np.array(list(map(_to_float, items)))
+        if len(set(floats.tolist())) < len(items):
+            floats = _kept_apart(floats, np.array(items, dtype=object))
+        return Values(title, floats)
     if all_are(datetime.date):
-        return Values(title, np.array([_seconds(item) for item in items]), "datetime")
+        return _from_numpy(np.array(list(map(_in_utc, items)), "M8[us]"), title)
     if all_are(datetime.timedelta):
         return Values(title, np.array([item.total_seconds() for item in items]))
     if all_are(datetime.time):
-        days = [datetime.datetime.combine(datetime.date(1970, 1, 1), item) for item in items]
-        return Values(title, np.array([_seconds(day) for day in days]))
-    if all_are(np.datetime64):
-        return _from_numpy(np.array(items), title)
-    if not all_are(str):
-        return None
-    if all(map(_ISO_DATE.fullmatch, items)):
-        try:
-            return _from_numpy(np.array(items, dtype="M8[us]"), title)
-        except ValueError:
-            return None
-    # Whole numbers in text may well be codes, but decimals are measurements.
-    if all(map(is_numeral, items)) and any("." in item for item in items):
-        return Values(title, np.array(items, dtype=np.float64))
-    return None
+        days = [_in_utc(datetime.datetime.combine(datetime.date(1970, 1, 1), t)) for t in items]
+        return Values(title, _from_numpy(np.array(days, "M8[us]"), title).array)
+    return _from_numpy(np.array(items), title) if all_are(np.datetime64) else None
 
 
 def _to_float(number: Any) -> float:
@@ -273,10 +396,9 @@ def _to_float(number: Any) -> float:
         return math.inf
 
 
-def _seconds(moment: datetime.date) -> float:
-    if not isinstance(moment, datetime.datetime):
-        moment = datetime.datetime(moment.year, moment.month, moment.day)
-    return (moment if moment.tzinfo else moment.replace(tzinfo=datetime.UTC)).timestamp()
+def _in_utc(moment: Any) -> Any:
+    aware = getattr(moment, "tzinfo", None)
+    return moment.astimezone(datetime.UTC).replace(tzinfo=None) if aware else moment
 
 
 def prepare(

@@ -1,199 +1,174 @@
-"""Reading a delimited text file into typed columns."""
+"""Text files and spreadsheets, as columns of text."""
 
+import csv
+import mmap
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import batched, islice
 from pathlib import Path
+from typing import Any, TextIO
 
-import numpy as np
-import pandas as pd
+lazy import pyarrow as pa
+lazy import python_calamine as calamine
+lazy from pyarrow import csv as arrow_csv
 
-from orbitmi._files.cells import (
-    ParsedColumn,
-    TextColumn,
-    codes_remarks,
-    marks_of,
-    with_missing,
-)
-from orbitmi._files.dates import PLAIN_DATE, looks_like_date
-from orbitmi._files.fields import Plan, read_fields, read_head
-from orbitmi._files.layout import Layout, find_layout
-from orbitmi._files.missing import missing_among_labels, missing_among_numbers
-from orbitmi._files.names import unique_names
-from orbitmi._files.numerals import PLAIN, parse_numeral, proven_marks
-from orbitmi._files.options import ReadOptions, listing, spell
-
-_SUMMARY = re.compile(
-    r"(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|average|mean)\W*", re.I
-)
+from orbitmi._files.layout import CellKind, Layout, any_field_size, find_layout
+from orbitmi._files.options import ReadOptions, spell
+from orbitmi._files.source import Source, clean
+from orbitmi._messages import listing
 
 
-class DelimitedFile:
-    """A CSV or TSV file, parsed once and held in memory."""
-
-    def __init__(self, path: Path, options: ReadOptions) -> None:
-        layout = find_layout(read_head(path, options), options)
-        names, renamed = unique_names(layout.names)
-        self.remarks = layout.remarks + renamed
-        labelled = options.label_positions(names)
-
-        plan, marks = _survey(layout, labelled, options)
-        fields = read_fields(path, layout, options, plan)
-        spellings = set(plan.missing)
-        if not len(fields[0]):
-            raise ValueError("there are no rows of data")
-
-        texts = {
-            i: TextColumn.from_cells(names[i], cells, options)
-            for i, cells in enumerate(fields)
-            if cells.dtype == object
-        }
-        measured = {
-            i: column
-            for i, column in texts.items()
-            if i not in labelled and column.kind not in ("labels", "codes")
-        }
-        marks |= marks_of(measured.values())
-        decimal = _sole(marks)
-        for i, column in measured.items():
-            fields[i] = column.measurements(decimal)
-            spellings |= column.missing_spellings()
-        labels = self._label({i: texts[i] for i in texts if i not in measured}, spellings, options)
-        self.remarks += codes_remarks(texts[i] for i in labels if i not in labelled)
-
-        columns = _without_empty_rows(
-            [labels[i] if i in labels else with_missing(v, options) for i, v in enumerate(fields)]
-        )
-        self.n_rows = len(columns[0])
-        # A separator at the end of each line makes a column with neither name nor values.
-        kept = [i for i, name in enumerate(layout.names) if name or not pd.isna(columns[i]).all()]
-        self.names = [names[i] for i in kept]
-        self._columns = [_narrow(columns[i]) for i in kept]
-        if options.skip_footer is None:
-            _refuse_totals(self.names, self._columns)
-
-    def read(self, positions: Sequence[int]) -> list[ParsedColumn]:
-        return [self._columns[i].copy() for i in positions]
-
-    def _label(
-        self, columns: dict[int, TextColumn], spellings: set[str], options: ReadOptions
-    ) -> dict[int, pd.Categorical]:
-        """Convert the columns of labels, remarking on those that may not be what was meant."""
-        labels, doubts, twins = {}, {}, {}
-        for i, column in columns.items():
-            missing, doubtful = missing_among_labels(column.texts, spellings, options)
-            labels[i] = column.labels(missing)
-            if doubtful:
-                doubts[column.name] = min(doubtful)
-            if pair := _twins(labels[i]):
-                twins[column.name] = pair
-        if doubts:
-            words = sorted(set(doubts.values()))
-            self.remarks.append(
-                f"kept {listing(words)} as a label in {listing(doubts)}; pass "
-                f"{spell('na_values', words)} if it means missing, or "
-                f"{spell('keep_labels', words)} if not"
-            )
-        if twins:
-            first, second = next(iter(twins.values()))
-            self.remarks.append(
-                f"labels in {listing(twins)} differ only in letter case, width or a final period, "
-                f"such as {first!r} and {second!r}; they count as different labels"
-            )
-        return labels
+@contextmanager
+def open_text(path: Path, options: ReadOptions) -> Iterator[TextIO]:
+    encoding = "utf-8-sig" if options.encoding == "utf-8" else options.encoding
+    try:
+        with path.open(encoding=encoding) as stream:
+            yield stream
+    except UnicodeError:
+        raise ValueError(
+            f"the file is not {options.encoding} text; name its encoding, as in "
+            f"{spell('encoding', 'cp1252')} or {spell('encoding', 'utf-16')}"
+        ) from None
 
 
-def _survey(layout: Layout, labelled: set[int], options: ReadOptions) -> tuple[Plan, set[str]]:
-    """Plan the reading from the first rows; also return the decimal marks that they prove."""
-    plain: dict[str, list[int]] = {".": [], ",": []}
-    dates = []
-    marks: set[str] = set()
-    spellings: set[str] = set()
-    for position, cells in enumerate(zip(*layout.sample, strict=True)):
-        distinct = set(cells)
-        present = {cell for cell in distinct if not missing_among_numbers(cell, options)}
-        if position in labelled or not present:
-            continue
-        if options.date_format and all(looks_like_date(c, options.date_format) for c in present):
-            continue
-        fitting = [mark for mark, rule in PLAIN.items() if all(map(rule.fullmatch, present))]
-        for mark in fitting:
-            plain[mark].append(position)
-        dated = all(map(PLAIN_DATE.fullmatch, present))
-        if dated:
-            dates.append(position)
-        if fitting or dated:
-            spellings |= distinct - present
-        if len(fitting) == 1 and fitting[0] not in marks:
-            marks |= proven_marks(map(parse_numeral, present))
-    decimal = options.decimal or _sole(marks)
-    if decimal is None and not marks and layout.sep == ",":
-        decimal = "."
-    integers = sorted(set(plain["."]) & set(plain[","]))
-    return Plan(plain[decimal] if decimal else integers, dates, decimal, spellings), marks
+def read_text(path: Path, options: ReadOptions, kind_of: CellKind) -> Source:
+    with open_text(path, options) as stream:
+        # Enough to find the layout: 200 lines, or fewer of a very wide file.
+        head = list(islice(stream, (options.skip_rows or 0) + 12))
+        head += stream.readlines(500_000)[:188]
+    layout = find_layout(head, options, kind_of)
+    columns = _read_regular(path, layout, options, max(map(len, head)))
+    if columns is None:
+        with open_text(path, options) as stream, any_field_size():
+            rows = _rows(stream, layout, options.skip_footer or 0)
+            blocks = [
+                [pa.array(cells, pa.string()) for cells in zip(*block, strict=True)]
+                for block in batched(rows, max(2**20 // len(layout.names), 32), strict=False)
+            ]
+        columns = [pa.chunked_array(parts) for parts in zip(*blocks, strict=True)]
+    return Source.holding(layout.names, columns, remarks=layout.remarks, sep=layout.sep)
 
 
-def _sole(marks: set[str]) -> str | None:
-    return next(iter(marks)) if len(marks) == 1 else None
-
-
-def _without_empty_rows(columns: list[ParsedColumn]) -> list[ParsedColumn]:
-    """Leave out rows in which every value is missing, such as a rule of dashes."""
-    empty = np.ones(len(columns[0]), dtype=bool)
-    for column in columns:
-        empty &= np.asarray(pd.isna(column))
-        if not empty.any():
+def _read_regular(path: Path, layout: Layout, options: ReadOptions, line: int) -> list[Any] | None:
+    """Read with Arrow, which is fast, unless the file needs more leniency or more care."""
+    if options.skip_footer or options.encoding != "utf-8" or layout.sep not in "\t;|,":
+        return None
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        has_quotes = text.find(b'"') >= 0
+    names = [str(position) for position in range(len(layout.names))]
+    reading = arrow_csv.ReadOptions(
+        use_threads=False,
+        # Each block costs every column some hundred bytes, so it must hold many rows.
+        block_size=min(max(2**22, 64 * line), 2**30),
+        skip_rows=layout.data_start,
+        column_names=names,
+    )
+    parsing = arrow_csv.ParseOptions(layout.sep, newlines_in_values=has_quotes)
+    as_text = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
+    with suppress(pa.ArrowInvalid), pa.OSFile(str(path)) as file:
+        columns: list[Any] = arrow_csv.read_csv(file, reading, parsing, as_text).columns
+        # Arrow lets an unclosed quote swallow the lines below it, and misses a quote after a space.
+        texts = (bytes(part.buffers()[2] or b"") for column in columns for part in column.chunks)
+        if not (has_quotes and any(b'"' in t or b"\n" in t or b"\r" in t for t in texts)):
             return columns
-    if empty.all():
-        raise ValueError("every value is missing")
-    return [column[~empty] for column in columns]
-
-
-def _narrow(values: ParsedColumn) -> ParsedColumn:
-    """Where nothing is missing, return whole numbers as integers and True and False as booleans."""
-    if isinstance(values, pd.Categorical):
-        if list(values.categories[:3]) == ["False", "True"] and values.codes.min() >= 0:
-            return values.codes.astype(bool)
-    elif values.dtype.kind == "f" and values[0].is_integer() and np.abs(values).max() < 2**53:
-        integers = np.asarray(values, np.int64)
-        return integers if np.array_equal(integers, values) else values
-    return values
-
-
-def _twins(labels: pd.Categorical) -> tuple[str, str] | None:
-    """Find two labels that were probably meant as one. Short ones, like Aa and aa, were not."""
-    seen: dict[str, str] = {}
-    for label in map(str, labels.categories[:1000]):
-        key = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
-        if len(key) > 3 and seen.setdefault(key, label) != label:
-            return seen[key], label
     return None
 
 
-def _refuse_totals(names: list[str], columns: list[ParsedColumn]) -> None:
-    """Refuse a last row that sums up the others: it would be an outlier in every column."""
-    remedy = f"pass {spell('skip_footer', 1)} to leave it out, or {spell('skip_footer', 0)} if not"
-    sums, others = [], 0
-    for name, column in zip(names, columns, strict=True):
-        if isinstance(column, pd.Categorical):
-            code = column.codes[-1]
-            label = str(column.categories[code]) if code >= 0 else ""
-            if _SUMMARY.fullmatch(label) and (column.codes == code).sum() == 1:
-                raise ValueError(
-                    f"the last row looks like a totals row: column {name!r} has {label!r}; {remedy}"
-                )
-        elif (
-            isinstance(column, np.ndarray) and column.dtype.kind in "if" and np.isfinite(column[-1])
-        ):
-            above = column[:-1][np.isfinite(column[:-1])].astype(np.float64)
-            if np.count_nonzero(above) >= 5 and column[-1] != 0:
-                # The sum must stand out, or small integers of both signs would match by chance.
-                matches = abs(column[-1] - above.sum()) <= 1e-4 * abs(column[-1])
-                if matches and abs(column[-1]) > 2 * np.abs(above).max():
-                    sums.append(name)
-                else:
-                    others += 1
-    if sums and len(sums) >= others:
-        raise ValueError(
-            f"the last row looks like a totals row: it holds the sum of {listing(sums)}; {remedy}"
+def _rows(stream: TextIO, layout: Layout, footer: int) -> Iterator[list[str]]:
+    """The rows of data, or an error that names the line."""
+    sep, width = layout.sep, len(layout.names)
+    lines = _above_footer(islice(stream, layout.data_start, None), footer, sep)
+    if sep == " ":  # R escapes a quote with a backslash
+        lines = (line.strip().replace('\\"', '""') + "\n" for line in lines)
+    else:
+        padding = re.compile(rf'" +(?={re.escape(sep)}|$)')
+        lines = (padding.sub('"', line) if '" ' in line else line for line in lines)
+    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=True)
+    while True:
+        number = layout.data_start + reader.line_num + 1
+        try:
+            cells = next(reader, None)
+        except csv.Error:
+            raise ValueError(
+                f"line {number} has a quoted value that does not end at a separator; close the "
+                'quote, and write a quote inside a value as ""'
+            ) from None
+        if cells is None:
+            return
+        if len(cells) == width:
+            yield cells
+        elif any(map(clean, cells[width:])):
+            raise ValueError(
+                f"line {number} has more fields than the header's {width} when split at {sep!r}; "
+                "quote the values that hold the separator (such as 1,234), or name another with "
+                f"{spell('sep', ';' if sep == ',' else ',')}; if the header is further down, "
+                "pass skip_rows=N (--skip-rows N)"
+            )
+        elif len(cells) > width:
+            yield cells[:width]
+        elif any(map(clean, cells)):
+            rest = footer + 1 + sum(_is_filled(line, sep) for line in islice(lines, 100))
+            remedy = f", or if a footer starts there, pass {spell('skip_footer', rest)}"
+            raise ValueError(
+                f"line {number} has {len(cells)} field(s), but the header has {width}; complete "
+                f"the row or remove it{remedy if rest <= 20 else ''}"
+            )
+
+
+def _is_filled(line: str, sep: str) -> bool:
+    return bool(line.strip(f' \t\n"\x1a{sep}'))
+
+
+def _above_footer(lines: Iterable[str], footer: int, sep: str) -> Iterator[str]:
+    held: deque[str] = deque()
+    filled = 0
+    for line in lines:
+        held.append(line)
+        filled += _is_filled(line, sep)
+        while filled > footer:
+            filled -= _is_filled(held[0], sep)
+            yield held.popleft()
+
+
+def read_sheet(path: Path, options: ReadOptions, kind_of: CellKind, scratch: Path) -> Source:
+    """A sheet has titles, units and totals as a text file does, so it is read as one."""
+    try:
+        with calamine.CalamineWorkbook.from_path(path) as book:
+            visible = calamine.SheetVisibleEnum.Visible
+            names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
+            if options.sheet not in (None, *book.sheet_names):
+                raise ValueError(f"sheet={options.sheet!r} is not one of {listing(names, 20)}")
+            sheets = map(book.get_sheet_by_name, [options.sheet] if options.sheet else names)
+            filled = [sheet for sheet in sheets if sheet.height]
+    except calamine.CalamineError as error:
+        raise ValueError(f"the file cannot be read as a spreadsheet: {error}") from None
+    if not filled:
+        raise ValueError("the sheet is empty")
+    sheet = max(filled, key=lambda sheet: sheet.height * sheet.width)
+    rows = sheet.to_python(skip_empty_area=False)
+    with suppress(calamine.MergedCellsNotSupported):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            for row in rows[top + 1 : bottom + 1] if left < len(rows[0]) else ():
+                row[left] = rows[top][left]
+    margin = (sheet.start or (0, 0))[1]
+    copy = scratch / "sheet.csv"
+    with copy.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([_spelled(c, options) for c in row[margin:]] for row in rows)
+    source = read_text(copy, replace(options, sep=","), kind_of)
+    if others := [other.name for other in filled if other is not sheet]:
+        source.remarks.append(
+            f"read the largest sheet and not {listing(others)}; {spell('sheet', sheet.name)} "
+            "does so without this warning"
         )
+    return source
+
+
+def _spelled(cell: object, options: ReadOptions) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    text = repr(cell).removesuffix(".0").replace(".", options.decimal or ".")
+    # Without the exponent, three decimals could be a group of thousands.
+    return f"{text}e0" if text[-4:-3] in (".", ",") else text

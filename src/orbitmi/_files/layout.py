@@ -4,18 +4,22 @@ import csv
 import itertools
 import re
 from collections import Counter
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Literal, NamedTuple
 
-from orbitmi._files.cells import clean
-from orbitmi._files.dates import looks_like_date
-from orbitmi._files.missing import missing_among_numbers
-from orbitmi._files.numerals import is_number
-from orbitmi._files.options import ReadOptions, listing, spell
+from orbitmi._files.options import ReadOptions, spell
+from orbitmi._files.source import clean
+from orbitmi._messages import listing
 from orbitmi._names import ColumnNames
 
+type CellKind = Callable[[str], Literal["missing", "number", "date", "word"]]
+"""What a cell looks like, which is the caller's to say."""
+
+_VALUES = ("number", "date")
 # The comma is last, and loses ties, because it also turns up inside numbers and text.
 _SEPARATORS = "\t;|,"
+_R_HEADER = re.compile(r'"[^"]*"( "[^"]*")+\s*')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.I)
 
 
@@ -30,8 +34,7 @@ class Row(NamedTuple):
         return sum(map(bool, self.cells))
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """Where the table is in a text file."""
 
     sep: str
@@ -39,23 +42,21 @@ class Layout:
     """As written: possibly blank or repeated."""
     data_start: int
     """The number of lines above the first row of data."""
-    sample: list[list[str]]
-    """The first rows of data."""
     remarks: list[str]
 
 
-def find_layout(lines: list[str], options: ReadOptions) -> Layout:
+def find_layout(lines: list[str], options: ReadOptions, kind_of: CellKind) -> Layout:
     """Work out the layout from the file's first lines, or raise an error that names the doubt."""
     top = options.skip_rows or 0
     hint = _EXCEL_HINT.fullmatch(lines[0]) if lines else None
     if hint:
         top = max(top, 1)
-    sep = options.sep or (hint[1] if hint else _find_separator(lines, top))
+    sep = options.sep or (hint[1] if hint else _find_separator(lines, top, kind_of))
     rows = _split(lines, top, sep)
     if not rows:
         raise ValueError(f"there is nothing below line {top}" if top else "the file is empty")
 
-    first = 0 if options.skip_rows is not None else _count_titles(rows, options)
+    first = 0 if options.skip_rows is not None else _count_titles(rows, options, kind_of)
     head, body = rows[first], rows[first + options.header + options.units_row :]
     if not body:
         raise ValueError(f"there are no rows of data below the header, {listing(head.cells)}")
@@ -69,8 +70,8 @@ def find_layout(lines: list[str], options: ReadOptions) -> Layout:
     names = _align(head.cells, body, sep) if options.header else [""] * len(head.cells)
     sample = [row.cells for row in body if len(row.cells) == len(names)]
     if options.header and len(sample) > 1:
-        _check_header(Row(head.start, head.end, names), body[0], sample[1:20], options)
-    return Layout(sep, names, body[0].start, sample, remarks)
+        _check_header(Row(head.start, head.end, names), body[0], sample[1:20], options, kind_of)
+    return Layout(sep, names, body[0].start, remarks)
 
 
 def _split(lines: list[str], top: int, sep: str) -> list[Row]:
@@ -78,20 +79,26 @@ def _split(lines: list[str], top: int, sep: str) -> list[Row]:
     text = lines[top:]
     if sep == " ":
         # Columns may be aligned with runs of spaces, and numpy.savetxt puts # before the header.
-        text = [line.strip().removeprefix("# ") + "\n" for line in text]
+        text = [line.strip().removeprefix("# ").replace('\\"', '""') + "\n" for line in text]
     reader = csv.reader(text, delimiter=sep, skipinitialspace=True)
     rows, start = [], top
-    # The limit belongs to the process, and its default is less than a long text's length.
-    limit = csv.field_size_limit(2**31 - 1)
-    try:
+    with any_field_size():
         for cells in reader:
             row = Row(start, top + reader.line_num, [clean(cell) for cell in cells])
             start = row.end
             if any(row.cells):
                 rows.append(row)
+    return rows
+
+
+@contextmanager
+def any_field_size() -> Iterator[None]:
+    """The limit belongs to the process, and its default is less than a long text's length."""
+    limit = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
     finally:
         csv.field_size_limit(limit)
-    return rows
 
 
 def _usual_width(rows: list[Row]) -> tuple[int, int]:
@@ -100,7 +107,9 @@ def _usual_width(rows: list[Row]) -> tuple[int, int]:
     return max(counts.items(), key=lambda item: item[::-1], default=(0, 0))
 
 
-def _find_separator(lines: list[str], top: int) -> str:
+def _find_separator(lines: list[str], top: int, kind_of: CellKind) -> str:
+    if _R_HEADER.fullmatch("".join(lines[top : top + 1])):
+        return " "
     agreement = {}
     for sep in _SEPARATORS:
         if any(sep in line for line in lines[top:]):
@@ -115,10 +124,10 @@ def _find_separator(lines: list[str], top: int) -> str:
         return ","
     # One column of "12 kg" or "31 Jan 2024" has a header of fewer words than its values.
     enough = any if len(rows[0].cells) >= width else all
-    return " " if enough(map(is_number, rows[-1].cells)) else ","
+    return " " if enough(kind_of(cell) == "number" for cell in rows[-1].cells) else ","
 
 
-def _count_titles(rows: list[Row], options: ReadOptions) -> int:
+def _count_titles(rows: list[Row], options: ReadOptions, kind_of: CellKind) -> int:
     """Count the leading rows that are too short or too empty to be the header."""
     width, _ = _usual_width(rows)
     fullest = max(row.filled for row in rows if len(row.cells) == width)
@@ -133,9 +142,9 @@ def _count_titles(rows: list[Row], options: ReadOptions) -> int:
     first = next(i for i, row in enumerate(rows) if not is_title(row))
     if first and options.header:
         above, found = rows[first - 1], rows[first]
-        is_data = any(map(_is_value, found.cells)) and not _is_series(found.cells)
+        is_data = _is_data([cell for cell in found.cells if kind_of(cell) in _VALUES])
         adjacent = above.end == found.start and 2 * len(above.cells) >= width
-        if is_data and adjacent and not any(map(_is_value, above.cells)):
+        if is_data and adjacent and not any(kind_of(cell) in _VALUES for cell in above.cells):
             return first - 1
     return first
 
@@ -154,18 +163,18 @@ def _align(names: list[str], body: list[Row], sep: str) -> list[str]:
     return names
 
 
-def _check_header(head: Row, first: Row, below: list[list[str]], options: ReadOptions) -> None:
+def _check_header(head: Row, first: Row, below: list[list[str]], options: ReadOptions, kind_of: CellKind) -> None:
     """Refuse a header that looks like data, and a first row of data that looks like a header."""
     numeric = []
     for position, cells in enumerate(zip(*below, strict=True)):
-        present = [cell for cell in cells if not missing_among_numbers(cell, options)]
-        if present and all(map(_is_value, present)):
+        kinds = set(map(kind_of, cells)) - {"missing"}
+        if kinds and "word" not in kinds:
             numeric.append(position)
         if len(numeric) == 200:
             break
 
-    names = [head.cells[i] for i in numeric if not missing_among_numbers(head.cells[i], options)]
-    if options.skip_rows is None and names and all(map(_is_value, names)) and not _is_series(names):
+    names = [head.cells[i] for i in numeric if kind_of(head.cells[i]) != "missing"]
+    if options.skip_rows is None and "word" not in map(kind_of, names) and _is_data(names):
         raise ValueError(
             f"line {head.start + 1} looks like data, not column names ({listing(head.cells)}); "
             f"if the file has no header, pass {spell('header', False)}; if these are the names, "
@@ -179,9 +188,9 @@ def _check_header(head: Row, first: Row, below: list[list[str]], options: ReadOp
     words = {
         i: first.cells[i]
         for i in numeric
-        if i not in labelled and not missing_among_numbers(first.cells[i], options)
+        if i not in labelled and kind_of(first.cells[i]) != "missing"
     }
-    if words and not any(map(_is_value, words.values())) and len(below) > 1:
+    if set(map(kind_of, words.values())) == {"word"} and len(below) > 1:
         position, word = next(iter(words.items()))
         raise ValueError(
             f"column {head.cells[position]!r} holds numbers or dates, but has {word[:60]!r} on "
@@ -192,16 +201,12 @@ def _check_header(head: Row, first: Row, below: list[list[str]], options: ReadOp
         )
 
 
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or looks_like_date(cell, None)
-
-
-def _is_series(cells: list[str]) -> bool:
-    """Whether the numbers among `cells` rise evenly, as years or 0, 1, 2 do in a header."""
-    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
+def _is_data(values: list[str]) -> bool:
+    """Whether a line's numbers and dates are data, and not names such as years or 0, 1, 2."""
+    numbers = [int(cell) for cell in values if cell.isdecimal() and len(cell) < 10]
     steps = {after - before for before, after in itertools.pairwise(numbers)}
-    if len(numbers) != sum(map(_is_value, cells)) or len(steps) != 1:
-        return False
+    if len(numbers) != len(values) or len(steps) != 1:
+        return bool(values)
     if len(numbers) == 2:
-        return numbers == [0, 1] or 1800 < numbers[0] < numbers[1] < 2200
-    return steps.pop() > 0
+        return not (numbers == [0, 1] or 1800 < numbers[0] < numbers[1] < 2200)
+    return steps.pop() <= 0

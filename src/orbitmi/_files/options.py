@@ -23,6 +23,7 @@ class ReadKeywords(TypedDict, total=False):
     keep_labels: str | Iterable[str] | None
     date_format: str | None
     encoding: str | None
+    sheet: str | None
     categorical: str | int | Iterable[str | int] | None
 
 
@@ -40,6 +41,7 @@ class ReadOptions:
     keep_labels: tuple[str, ...] = ()
     date_format: str | None = None
     encoding: str = "utf-8"
+    sheet: str | None = None
     categorical: tuple[str | int, ...] = ()
 
     def label_positions(self, names: list[str]) -> set[int]:
@@ -84,6 +86,7 @@ def check_options(keywords: ReadKeywords) -> ReadOptions:
         keep_labels=tuple(str(value).strip() for value in _many(keywords.get("keep_labels"))),
         date_format=keywords.get("date_format"),
         encoding=codecs.lookup(encoding).name,
+        sheet=keywords.get("sheet"),
         categorical=tuple(
             int(column) if isinstance(column, Integral) else str(column)
             for column in _many(keywords.get("categorical"))
@@ -112,10 +115,3 @@ def spell(name: str, value: str | int | bool | list[str]) -> str:
     # argparse takes a value that starts with a dash only after an equals sign.
     flags = [f"--{flag}{'=' if w.startswith('-') else ' '}{shlex.quote(w)}" for w in words]
     return f"{name}={value!r} ({' '.join(flags)})".replace("\n", "\\n")
-
-
-def listing(values: Iterable[str], limit: int = 5) -> str:
-    """Quote the first few values for a message."""
-    values = list(values)
-    rest = f" and {len(values) - limit:,} more" if len(values) > limit else ""
-    return ", ".join(repr(value[:60]) for value in values[:limit]) + rest

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from typing import NamedTuple
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[£¥\u20a0-\u20c0]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr\.?|Rs\.?) )"
@@ -11,6 +10,7 @@ _NUMERAL = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9.])?(?:[eE][-+]?[0-9]+)?|(?i:inf(?:inity)?$))"
     rf" ?(?P<unit>{_CURRENCY}|[%‰]|(?:°|[^\W\d_])(?:[^\W\d_]|[/°]){{0,11}}[23.]?|)"
 )
+_PLURAL = re.compile(r"(?<=[a-z]{2})s$")
 _TYPOGRAPHY = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2019": "'", "\u221e": "inf"})
 
 
@@ -23,11 +23,9 @@ def _convention(decimal: str, group: str) -> re.Pattern[str]:
 _CONVENTIONS = {".": _convention(".", ","), ",": _convention(",", ".")}
 _TO_PYTHON = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 
-# What DuckDB can convert unaided. Integers of 16 digits or more may not fit a float.
-PLAIN = {
-    mark: re.compile(rf"[-+]?(?:\d{{1,15}}|\d+[{mark}]\d*|[{mark}]\d+)(?:[eE][-+]?\d+)?", re.A)
-    for mark in ".,"
-}
+# These two are also valid in Arrow's dialect.
+PLAIN = {m: re.compile(rf"[-+]?(?:\d+(?:[{m}]\d*)?|[{m}]\d+)(?:[eE][-+]?\d+)?", re.A) for m in ".,"}
+EITHER_MARK = re.compile(r"[-+]?[1-9]\d?\d?[.,]\d\d\d", re.A)
 
 
 class Numeral(NamedTuple):
@@ -57,6 +55,10 @@ class Numeral(NamedTuple):
 
 def parse_numeral(text: str) -> Numeral | None:
     """Split `text` into number and unit, or return None if it is not a number."""
+    if len(text) > 400:  # more digits than any float has
+        return None
+    if PLAIN["."].fullmatch(text):
+        return Numeral(text, "", "." if "." in text and not EITHER_MARK.fullmatch(text) else ".,")
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
     # Spreadsheets protect digits as '007 or ="007".
@@ -70,15 +72,4 @@ def parse_numeral(text: str) -> Numeral | None:
     marks = "".join([mark for mark, rule in _CONVENTIONS.items() if rule.fullmatch(digits)])
     if not marks or (sign and late_sign):
         return None
-    return Numeral(sign + late_sign + digits, currency.strip() + unit, marks)
-
-
-def is_number(text: str) -> bool:
-    """Whether `text` is a number with no word beside it."""
-    numeral = parse_numeral(text)
-    return numeral is not None and not numeral.worded
-
-
-def proven_marks(numerals: Iterable[Numeral | None]) -> set[str]:
-    """Return the decimal marks that some of the numerals cannot be read without."""
-    return {numeral.marks for numeral in numerals if numeral and len(numeral.marks) == 1}
+    return Numeral(sign + late_sign + digits, currency.strip() + _PLURAL.sub("", unit), marks)

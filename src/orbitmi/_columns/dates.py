@@ -2,28 +2,33 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
+lazy import pandas as pd
 
 from orbitmi._files.options import spell
 
-Dates = NDArray[np.datetime64]
+type Dates = NDArray[np.datetime64]
 
-# What DuckDB can convert unaided. It is also valid in DuckDB's dialect, and free of braces.
-PLAIN_DATE = re.compile(r"[12]\d\d\d-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d+)?Z?)?", re.A)
+# What Arrow and NumPy convert unaided, once the Z is gone.
+PLAIN_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?Z?)?", re.A)
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY = re.compile(
-    r"(?:[a-z]{3,9},? )?(?:[12]\d{3}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2[12]\d{3}"
+    r"(?:[a-z]{3,9},? )?(?:\d{4}-\d\d-\d\d|[12]\d{3}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2[12]\d{3}"
     r"|\d\d?([-/])\d\d?\3\d\d|\d\d\.\d\d\.\d\d|[12]\d{7}(?=T\d)"
     rf"|\d\d?[-/. ]*{_MONTH}[-/, ]*\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})(?:$|[T ,:]+\d)",
     re.I,
 )
 _WHOLE_MONTH = re.compile(rf"[12]\d{{3}}[-/](?:0[1-9]|1[0-2])|{_MONTH}[- ][12]\d{{3}}", re.I)
-_CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.I)
+_CLOCK = re.compile(
+    r"(?:(-?\d{1,9}) days?,? \+?|(-))?(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.I
+)
+_ISO_DURATION = re.compile(r"-?P(?:\d+D)?T(?:[\d.]+[HMS]){1,3}")
 
 _NAMED = ["%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %y", "%d/%b/%Y", "%d%b%Y", "%d. %b %Y"]
 _NAMED += ["%b %d, %Y", "%b %d %Y", "%a, %d %b %Y", "%a %d %b %Y", "%a, %b %d, %Y", "%a %b %d %Y"]
@@ -47,6 +52,10 @@ _TIMES = [""] + [
 ]
 
 
+class AmbiguousError(ValueError):
+    """Text that can be read in two ways. The arguments are the cause and a file's remedy."""
+
+
 def looks_like_date(text: str, date_format: str | None) -> bool:
     """Whether `text` has the shape of a full date, be it a possible one or not."""
     return bool(_DAY.match(text)) or (date_format is not None and _fits(text, date_format))
@@ -58,29 +67,61 @@ def looks_like_month(text: str) -> bool:
 
 
 def clock_seconds(text: str) -> float | None:
-    """Return a time of day or a duration, such as 8:05:30, in seconds."""
+    """Return a time of day or a duration, such as 8:05:30 or 2 days 8:05:30, in seconds."""
+    if _ISO_DURATION.fullmatch(text):
+        with suppress(ValueError):
+            return pd.Timedelta(text).total_seconds()
     match = _CLOCK.fullmatch(text)
     if match is None:
         return None
-    hours = int(match[1])
-    if match[4]:
-        hours = hours % 12 + (12 if match[4].lower() == "pm" else 0)
-    return hours * 3600 + int(match[2]) * 60 + float(match[3] or 0)
+    days, minus, hours, minutes, seconds, half = match.groups("")
+    hour = int(hours) % 12 + 12 * (half.lower() == "pm") if half else int(hours)
+    total = int(days or 0) * 86400 + hour * 3600 + int(minutes) * 60 + float(seconds or 0)
+    return -total if minus else total
 
 
-def parse_dates(name: str, texts: Sequence[str], date_format: str | None) -> Dates:
-    """Parse `texts`, giving NaT for those that are not dates. Times with an offset become UTC.
+def parse_dates(texts: Sequence[str], date_format: str | None) -> Dates:
+    """Parse `texts`, giving NaT for those that are not dates. Times with an offset become UTC."""
+    if date_format is None and all(map(PLAIN_DATE.fullmatch, texts)):
+        is_fine = max(map(len, texts)) > 27 and "1678" < min(texts) <= max(texts) < "2262"
+        with suppress(ValueError):
+            return np.array([t.removesuffix("Z") for t in texts], "M8[ns]" if is_fine else "M8[us]")
+    dates = _parse(np.array(texts, dtype=object), date_format)
+    years = dates.astype("M8[Y]").astype(np.int64) + 1970
+    # strptime puts two-digit years from 1969 to 2068.
+    short = (years >= 1969) & (years <= 2068)
+    if "%y" not in (date_format or ""):
+        short &= [str(year) not in text for year, text in zip(years.tolist(), texts, strict=True)]
+    if short.any() and "%y" in (date_format or "%y"):
+        shifts = _centuries(years[short], texts[int(short.argmax())])
+        months = dates[short].astype("M8[M]")
+        dates[short] = (months + (1200 * shifts).astype("m8[M]")) + (dates[short] - months)
+    return dates
 
-    The order of day and month is the one that reads the most values; a tie is an error.
-    """
-    values = np.array(texts, dtype=object)
+
+def _centuries(years: NDArray[np.int64], example: str) -> NDArray[np.int64]:
+    """The centuries to add to two-digit years, so that their widest gap lies outside their span."""
+    used = np.unique(years % 100)
+    gaps = np.diff(used, append=used[0] + 100)
+    if gaps.max() < min(2 * np.sort(gaps)[-2:][0], 34):
+        raise AmbiguousError(
+            f"has dates such as {example!r}, whose two-digit years leave no gap to show where a "
+            "century starts",
+            "write the years in full",
+        )
+    last = used[gaps.argmax()]
+    return np.asarray((last + (2000 if last < 50 else 1900) - years) // 100)
+
+
+def _parse(values: NDArray[np.object_], date_format: str | None) -> Dates:
+    """The order of day and month is the one that reads the most values; a tie is an error."""
     if date_format is not None:
         dates = _convert(values, date_format)
         if not np.isnat(dates).all():
             return _fill(values, dates, _UNAMBIGUOUS)[0]
 
     dates = np.full(len(values), np.datetime64("NaT", "us"))
-    if any(text[:4].isdigit() for text in texts[:100]):
+    if any(text[:4].isdigit() for text in values[:100]):
         dates = _convert(values, "ISO8601")
     dates, _ = _fill(values, dates, _UNAMBIGUOUS)
     readings = [_fill(values, dates, order) for order in _ORDERS]
@@ -89,10 +130,9 @@ def parse_dates(name: str, texts: Sequence[str], date_format: str | None) -> Dat
     if np.array_equal(np.isnat(best), np.isnat(second)):
         differ = np.flatnonzero((best != second) & ~np.isnat(best))
         if differ.size:
-            raise ValueError(
-                f"column {name!r} has dates such as {texts[int(differ[0])]!r} whose order of day and "
-                f"month is ambiguous; pass {spell('date_format', best_format)} "
-                f"or {spell('date_format', second_format)}"
+            raise AmbiguousError(
+                f"has dates such as {values[differ[0]]!r} whose order of day and month is ambiguous",
+                f"pass {spell('date_format', best_format)} or {spell('date_format', second_format)}",
             )
     return best
 
@@ -122,14 +162,22 @@ def _format_of(text: str, days: list[str]) -> str | None:
     return next((day + time for time in _TIMES if _fits(text, day + time)), None)
 
 
+def _with_year(text: Any, date_format: str) -> tuple[Any, str]:
+    """strptime takes no day without a year, so lend it a leap year."""
+    if re.search("%[de]", date_format) and not re.search("%[YyGcxDF]", date_format):
+        return text + " 2000", date_format + " %Y"
+    return text, date_format
+
+
 def _fits(text: str, date_format: str) -> bool:
     try:
-        datetime.strptime(text, date_format)
+        datetime.strptime(*_with_year(text, date_format))
     except ValueError, re.error:
         return False
     return True
 
 
 def _convert(values: NDArray[np.object_], date_format: str) -> Dates:
+    values, date_format = _with_year(values, date_format)
     stamps = pd.to_datetime(pd.Index(values), format=date_format, errors="coerce", utc=True)
     return np.asarray(stamps.tz_localize(None), "datetime64[us]")
