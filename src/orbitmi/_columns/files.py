@@ -27,11 +27,15 @@ type PathLike = str | os.PathLike[str]
 class _Contents:
     """An open file. Text is typed at once, since its columns explain each other."""
 
-    def __init__(self, paths: tuple[Path, ...], name: str, options: ReadOptions, strict: bool) -> None:
+    def __init__(
+        self, paths: tuple[Path, ...], name: str, options: ReadOptions, strict: bool
+    ) -> None:
         scratch = Path(tempfile.mkdtemp(prefix="orbitmi-"))
         remove_scratch = weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
         self.name = name
-        self.reading = Reading(options, is_file=True, strict=strict, unproven="." if strict else ".,")
+        self.reading = Reading(
+            options, is_file=True, strict=strict, unproven="." if strict else ".,"
+        )
         self.loaded: list[Values] = []
         with naming(name):
             if len(paths) == 1:
@@ -46,7 +50,11 @@ class _Contents:
             if source.sep:
                 self.names, self.loaded = type_text_file(source, self.labelled, self.reading)
                 self.n_rows = len(self.loaded[0].array)
-                if not source.written[0] and any(source.written) and self.names[0] == source.names[0]:
+                if (
+                    not source.written[0]
+                    and any(source.written)
+                    and self.names[0] == source.names[0]
+                ):
                     self.row_names = 0
             else:
                 self._read = source.read
@@ -57,11 +65,17 @@ class _Contents:
 
     def values(self, positions: Sequence[int]) -> list[Values]:
         with naming(self.name):
-            columns = [self.loaded[i] for i in positions] if self.loaded else [
-                type_in_file(column, self.names[i], i in self.labelled, self.reading)
-                for i, column in zip(positions, self._read(positions), strict=True)
-            ]
-        return [c._replace(warning=f"{self.name}: {c.warning}") if c.warning else c for c in columns]
+            columns = (
+                [self.loaded[i] for i in positions]
+                if self.loaded
+                else [
+                    type_in_file(column, self.names[i], i in self.labelled, self.reading)
+                    for i, column in zip(positions, self._read(positions), strict=True)
+                ]
+            )
+        return [
+            c._replace(warning=f"{self.name}: {c.warning}") if c.warning else c for c in columns
+        ]
 
 
 @lru_cache(maxsize=1)
@@ -94,7 +108,9 @@ class FileTable:
     ['species', 'island']
     """
 
-    def __init__(self, path: PathLike | Sequence[PathLike], options: ReadOptions, strict: bool = False) -> None:
+    def __init__(
+        self, path: PathLike | Sequence[PathLike], options: ReadOptions, strict: bool = False
+    ) -> None:
         given = path if isinstance(path, list | tuple) and path else [path]
         if not all(isinstance(item, str | os.PathLike) for item in given):
             raise TypeError(f"path must be a file's path, not {type(path).__name__}")
@@ -219,7 +235,9 @@ def open_file(path: PathLike | Sequence[PathLike], **options: Unpack[ReadKeyword
     return FileTable(path, check_options(options))
 
 
-def read_table(path: PathLike | Sequence[PathLike], **options: Unpack[ReadKeywords]) -> pd.DataFrame:
+def read_table(
+    path: PathLike | Sequence[PathLike], **options: Unpack[ReadKeywords]
+) -> pd.DataFrame:
     """Read a table from a file without ever mistaking a column of numbers for labels.
 
     The separator, the decimal mark, titles above the header, and the spellings of dates and of

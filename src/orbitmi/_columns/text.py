@@ -208,7 +208,9 @@ class Text:
 
         if dominate([looks_like_date(text, options.date_format) for text in sample]):
             return "dates"
-        if looks_like_month(sample[0]) and all(looks_like_month(self.texts[i]) for i in self.present):
+        if looks_like_month(sample[0]) and all(
+            looks_like_month(self.texts[i]) for i in self.present
+        ):
             return "dates"
         if dominate([clock_seconds(text) is not None for text in sample]):
             return "clock"
@@ -293,7 +295,9 @@ class Text:
         cause = f"has both {first!r} and {second!r}, which could be one number"
         if len(spellings) <= _FEW or (recurring and len(spellings) <= len(self.codes) // 2):
             raise _NotMeasuredError(f"{cause} (if so, list it in continuous)", "")
-        self._tell(f"{first!r} and {second!r} count as one number", f"{cause} and were read as one", "")
+        self._tell(
+            f"{first!r} and {second!r} count as one number", f"{cause} and were read as one", ""
+        )
 
     def _without(self, wrong: Any, holds: str, fault: str, remedy: str = "") -> NDArray[np.bool_]:
         """Count the `wrong` texts as missing, and return which of those present were not."""
@@ -304,14 +308,18 @@ class Text:
             cause, remedy = self._describe(wrong, holds, fault, remedy)
             example = self.texts[self.present[wrong][0]][:60]
             rows = self._weights[self.present] @ wrong
-            note = f"{rows:,} of its values, such as {example!r}, are not {holds} and count as missing"
+            note = (
+                f"{rows:,} of its values, such as {example!r}, are not {holds} and count as missing"
+            )
             self._tell(note, f"{cause}, and counts as missing", remedy)
             self.present = self.present[~wrong]
         return np.asarray(~wrong)
 
     def _refuse(self, wrong: Any, holds: str, fault: str, remedy: str) -> None:
         if np.any(wrong):
-            error = _NotMeasuredError if self._is_few and not self.reading.strict else AmbiguousError
+            error = (
+                _NotMeasuredError if self._is_few and not self.reading.strict else AmbiguousError
+            )
             raise error(*self._describe(np.asarray(wrong), holds, fault, remedy))
 
     def _describe(self, wrong: Any, holds: str, fault: str, remedy: str) -> tuple[str, str]:

@@ -64,7 +64,11 @@ class Values(NamedTuple):
             return self if array is self.array else self._replace(array=array)
         finite = array[np.isfinite(array)]
         low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
-        step = max(high / finite.size - low / finite.size, 1e-9 * max(-low, high)) if low < high else abs(high) + 1
+        step = (
+            max(high / finite.size - low / finite.size, 1e-9 * max(-low, high))
+            if low < high
+            else abs(high) + 1
+        )
         most = float(np.finfo(np.float64).max)
         ends = max(low - step, -most), min(high + step, most)
         note = f"infinite in {infinite.sum():,} row(s), which rank first or last"
@@ -251,7 +255,9 @@ class _Typist(NamedTuple):
     def unreadable(self, note: str, rows: int) -> Values:
         return Values(self.title, np.full(rows, np.nan), dismissed="unreadable", note=note)
 
-    def categories(self, codes: NDArray[Any], labels: Sequence[Any], ordered: bool = False) -> Values:
+    def categories(
+        self, codes: NDArray[Any], labels: Sequence[Any], ordered: bool = False
+    ) -> Values:
         array = np.where(codes < 0, np.nan, codes.astype(np.float64))
         values = Values(self.title, array, "ordered" if ordered else "label", labels)
         return values.relabelled(labels) if None in labels else values
@@ -262,7 +268,11 @@ class _Typist(NamedTuple):
         try:
             return self.distinct(*_factorize(items))
         except TypeError:
-            if not (odd := [item for item in items if type(item).__hash__ is None or isinstance(item, tuple)]):
+            if not (
+                odd := [
+                    item for item in items if type(item).__hash__ is None or isinstance(item, tuple)
+                ]
+            ):
                 raise
             return self.unreadable(f"holds values of type {type(odd[0]).__name__}", len(items))
 
@@ -335,13 +345,19 @@ def _from_numpy(array: NDArray[Any], title: str) -> Values:
         if np.datetime_data(array.dtype)[0] == "ns":
             known = ~np.isnat(array)
             seconds[known] = _kept_apart(seconds[known], array[known].view(np.int64))
-        return Values(title, seconds, "datetime", stored=array) if kind == "M" else Values(title, seconds)
+        return (
+            Values(title, seconds, "datetime", stored=array)
+            if kind == "M"
+            else Values(title, seconds)
+        )
     if kind in "iuO" and array.itemsize == 8 and array.size:
         low, high = int(array.min()), int(array.max())
         if max(-low, high) > _EXACT_INTEGERS:
             offset = min(max(low, 0), high)  # the point of their range that is nearest to 0
             shifted = array - offset
-            floats = np.array(list(map(_to_float, shifted))) if kind == "O" else shifted.astype(float)
+            floats = (
+                np.array(list(map(_to_float, shifted))) if kind == "O" else shifted.astype(float)
+            )
             if high - low > _EXACT_INTEGERS:
                 floats = _kept_apart(floats, array)
             return Values(title, floats, offset=offset, stored=array)

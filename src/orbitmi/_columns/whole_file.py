@@ -36,7 +36,9 @@ def type_in_file(column: Any, name: str, is_label: bool, reading: Reading) -> Va
     if not options.na_values:
         return values
     if values.nature in ("label", "ordered"):
-        return values.relabelled([None if str(x) in options.na_values else x for x in values.labels])
+        return values.relabelled(
+            [None if str(x) in options.na_values else x for x in values.labels]
+        )
     # A number is missing in any spelling, such as -999.0.
     numerals = filter(None, map(parse_numeral, options.na_values))
     listed = [float(n.text(options.decimal or n.marks[0])) for n in numerals if not n.unit]
@@ -44,7 +46,9 @@ def type_in_file(column: Any, name: str, is_label: bool, reading: Reading) -> Va
     return values._replace(array=np.where(missing, np.nan, values.array))
 
 
-def type_text_file(source: Source, labelled: set[int], reading: Reading) -> tuple[list[str], list[Values]]:
+def type_text_file(
+    source: Source, labelled: set[int], reading: Reading
+) -> tuple[list[str], list[Values]]:
     """Type every column of a file that has only text, adding to the source's remarks."""
     options, names = reading.options, source.names
     raw = source.read(range(len(names)))
@@ -55,7 +59,10 @@ def type_text_file(source: Source, labelled: set[int], reading: Reading) -> tupl
             first[i] = type_in_file(raw[i], name, i in labelled, reading)
     reading.decimal = next(iter(reading.marks)) if len(reading.marks) == 1 else None
     reading.unproven = "." if source.sep == "," and not reading.marks else ""
-    columns = [first.get(i) or type_in_file(raw[i], name, i in labelled, reading) for i, name in enumerate(names)]
+    columns = [
+        first.get(i) or type_in_file(raw[i], name, i in labelled, reading)
+        for i, name in enumerate(names)
+    ]
 
     doubts, twins = {}, {}
     for i, column in enumerate(columns):
@@ -87,7 +94,10 @@ def type_text_file(source: Source, labelled: set[int], reading: Reading) -> tupl
 
     # A separator at the end of each line makes a column with neither name nor values.
     kept = [i for i, c in enumerate(columns) if source.written[i] or not np.isnan(c.array).all()]
-    names, columns = [names[i] for i in kept], _without_empty_rows([columns[i] for i in kept], source.n_rows)
+    names, columns = (
+        [names[i] for i in kept],
+        _without_empty_rows([columns[i] for i in kept], source.n_rows),
+    )
     if options.skip_footer is None:
         _refuse_totals(names, columns)
     return names, columns

@@ -36,7 +36,9 @@ def read_parquet(path: Path) -> Source:
         pd.io.parquet.get_engine("pyarrow")  # type: ignore[attr-defined] # registers its types
     declared = {}
     if encoded := notes.get(b"ARROW:schema"):
-        declared = {f.name: f.type for f in pa.ipc.read_schema(pa.py_buffer(base64.b64decode(encoded)))}
+        declared = {
+            f.name: f.type for f in pa.ipc.read_schema(pa.py_buffer(base64.b64decode(encoded)))
+        }
     leaves: dict[int, list[int]] = {}  # a nested column is stored as several
     paths, position = opened.reader.column_paths, -1
     for leaf, parts in enumerate(paths):
@@ -50,9 +52,17 @@ def read_parquet(path: Path) -> Source:
             # Parquet keeps the categories only of text.
             levels = column.unique().drop_null().sort()
             codes = pc.index_in(column, levels).combine_chunks()
-            return pa.chunked_array([pa.DictionaryArray.from_arrays(codes, levels, ordered=kind.ordered)])
-        if column.type == pa.binary(12) and footer.schema[leaves[i][0]].converted_type == "INTERVAL":
-            spans = [span and (np.frombuffer(span, "<u4") @ [2_592_000, 86_400, 1e-3]) for span in column.to_pylist()]
+            return pa.chunked_array(
+                [pa.DictionaryArray.from_arrays(codes, levels, ordered=kind.ordered)]
+            )
+        if (
+            column.type == pa.binary(12)
+            and footer.schema[leaves[i][0]].converted_type == "INTERVAL"
+        ):
+            spans = [
+                span and (np.frombuffer(span, "<u4") @ [2_592_000, 86_400, 1e-3])
+                for span in column.to_pylist()
+            ]
             return pa.chunked_array([spans], pa.float64())
         return column
 
@@ -117,7 +127,9 @@ def columns_of(records: Iterable[Any]) -> dict[Any, list[Any]]:
     columns: dict[Any, list[Any]] = {}
     for row, record in enumerate(records):
         if not isinstance(record, Mapping):
-            raise ValueError(f"row {row + 1} is a {type(record).__name__}, not a record of names and values")
+            raise ValueError(
+                f"row {row + 1} is a {type(record).__name__}, not a record of names and values"
+            )
         for name in record:
             if name not in columns:
                 columns[name] = [None] * row

@@ -71,14 +71,19 @@ def open_source(path: Path, options: ReadOptions, kind_of: CellKind, scratch: Pa
         return open_parts(_tables_in(path), options, kind_of, scratch, path)
     if not path.is_file():
         copy = Path(tempfile.mkdtemp(dir=scratch), path.name)
-        with copy.open("wb") as file, (open(0, "rb", closefd=False) if path == STDIN else path.open("rb")) as pipe:
+        with (
+            copy.open("wb") as file,
+            open(0, "rb", closefd=False) if path == STDIN else path.open("rb") as pipe,
+        ):
             shutil.copyfileobj(pipe, file)
         path = copy
     kind = _format_of(path)
     if kind in (*_UNPACKERS, "zip"):
         return open_source(_unpack(path, kind, scratch), options, kind_of, scratch)
     for name in (*_OWN_OPTIONS["text"], "sheet"):
-        if name not in _OWN_OPTIONS.get(kind, ()) and getattr(options, name) != getattr(ReadOptions, name):
+        if name not in _OWN_OPTIONS.get(kind, ()) and getattr(options, name) != getattr(
+            ReadOptions, name
+        ):
             fitting = "spreadsheets" if name == "sheet" else "text files"
             raise ValueError(f"{name} applies to {fitting}, and this is {kind}; leave it out")
     if kind == "text":
@@ -119,13 +124,23 @@ def _unpack(path: Path, kind: str, scratch: Path) -> Path:
             if "xl/workbook.xml" in archive.namelist():
                 return path.copy(folder / "book.xlsx")
             archive.extractall(folder)
-    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile) as error:
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,
+        zlib.error,
+        lzma.LZMAError,
+        zstd.ZstdError,
+        zipfile.BadZipFile,
+    ) as error:
         raise ValueError(f"the file cannot be unpacked as {kind}: {error}") from None
     tables = _tables_in(folder)
     if _format_of(tables[0]) == "Parquet":
         return folder
     if len(tables) > 1 or _format_of(tables[0]) == "zip":
-        raise ValueError(f"the archive holds {listing(t.name for t in tables)}; unpack it and name one")
+        raise ValueError(
+            f"the archive holds {listing(t.name for t in tables)}; unpack it and name one"
+        )
     return tables[0]
 
 
@@ -141,7 +156,11 @@ def _tables_in(folder: Path) -> list[Path]:
 
 
 def open_parts(
-    files: Sequence[Path], options: ReadOptions, kind_of: CellKind, scratch: Path, root: Path | None = None
+    files: Sequence[Path],
+    options: ReadOptions,
+    kind_of: CellKind,
+    scratch: Path,
+    root: Path | None = None,
 ) -> Source:
     """Stack files by their columns' names. A folder called key=value adds a column."""
     root = root or Path(os.path.commonpath([file.parent for file in files]))
@@ -150,7 +169,13 @@ def open_parts(
         with naming(str(file.relative_to(root))):
             parts.append(open_source(file, options, kind_of, scratch))
         pairs = (unquote(folder).partition("=") for folder in file.parent.relative_to(root).parts)
-        keys.append({key: value.replace("__HIVE_DEFAULT_PARTITION__", "") for key, is_pair, value in pairs if is_pair})
+        keys.append(
+            {
+                key: value.replace("__HIVE_DEFAULT_PARTITION__", "")
+                for key, is_pair, value in pairs
+                if is_pair
+            }
+        )
     places = [{name: i for i, name in enumerate(part.names)} for part in parts]
     written = {n: w for part in parts for n, w in zip(part.names, part.written, strict=True)}
     remarks = list(dict.fromkeys(remark for part in parts for remark in part.remarks))
@@ -171,7 +196,11 @@ def open_parts(
             own = [name for name in pieces if name in place]
             columns = dict(zip(own, part.read([place[name] for name in own]), strict=True))
             for name, piece in pieces.items():
-                piece.append(columns[name] if name in place else pa.repeat(found.get(name) or None, part.n_rows))
+                piece.append(
+                    columns[name]
+                    if name in place
+                    else pa.repeat(found.get(name) or None, part.n_rows)
+                )
         return [_stack(pieces[names[position]]) for position in positions]
 
     n_rows = sum(part.n_rows for part in parts)

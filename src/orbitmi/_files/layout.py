@@ -163,7 +163,9 @@ def _align(names: list[str], body: list[Row], sep: str) -> list[str]:
     return names
 
 
-def _check_header(head: Row, first: Row, below: list[list[str]], options: ReadOptions, kind_of: CellKind) -> None:
+def _check_header(
+    head: Row, first: Row, below: list[list[str]], options: ReadOptions, kind_of: CellKind
+) -> None:
     """Refuse a header that looks like data, and a first row of data that looks like a header."""
     numeric = []
     for position, cells in enumerate(zip(*below, strict=True)):
