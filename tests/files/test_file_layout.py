@@ -131,3 +131,14 @@ def test_encodings(read, encoding):
 def test_bad_options(read, options):
     with pytest.raises(ValueError, match=next(iter(options))):
         read("a,b\n1,2\n", **options)
+
+
+def test_what_r_writes_by_default(read):
+    frame = read('"name" "x"\n"1" "Lee, \\"Al\\"  Jr" 1.5\n"2" "Poe, E" NA\n"3" "Ito, K" 3\n')
+    assert frame["name"].tolist() == ['Lee, "Al"  Jr', "Poe, E", "Ito, K"]
+    assert frame["x"].sum() == 4.5
+
+
+def test_quotes_line_breaks_and_spare_separators(read):
+    frame = read('a,b\n1, "x, y" \n2,"two\n\nlines",\n3,5" disk\n4,z\n')
+    assert frame["b"].tolist() == ["x, y", "two\n\nlines", '5" disk', "z"]

@@ -137,7 +137,7 @@ def test_labels_stay_labels(read, labels):
 
 def test_codes_that_are_mostly_numbers(read):
     tickets = [*range(1000, 1100), *(f"PC {i}" for i in range(40))]
-    with pytest.warns(UserWarning, match="read 'x' as labels"):
+    with pytest.warns(UserWarning, match="'x' has many different words.*read as labels"):
         assert read(column_of(tickets))["x"].tolist() == list(map(str, tickets))
 
 
@@ -161,3 +161,37 @@ def test_sentinels_long_integers_and_codes(read):
     assert read(column_of([1.5, "-999.0", -999]), na_values=[-999])["x"].count() == 1
     assert read(column_of([2**60 + 1, 2**60 + 2]))["x"].tolist() == [2**60 + 1, 2**60 + 2]
     assert read(column_of(["007", "07"]), categorical=[1])["x"].tolist() == ["007", "07"]
+
+
+def test_durations(read):
+    texts = ["4 days 15:46:40", "-1 days +23:00:00", "1 day, 0:00:01.5", "-0:30", "P1DT1M"]
+    assert read(column_of(texts))["x"].tolist() == [402_400, -3600, 86_401.5, -1800, 86_460]
+
+
+@pytest.mark.parametrize(
+    ("first", "last"), [(1940, 2005), (1920, 1960), (1990, 2035), (2001, 2024)]
+)
+@pytest.mark.parametrize("date_format", [None, "%d/%m/%y"])
+def test_two_digit_years_keep_their_order(read, first, last, date_format):
+    days = pd.date_range(f"{first}-01-13", f"{last}-12-31", freq="97D", unit="us")
+    text = column_of(days.strftime("%d/%m/%y %H:%M" if date_format is None else date_format))
+    options = {"date_format": date_format or "%d/%m/%y %H:%M"}
+    assert read(text, **options)["x"].tolist() == days.tolist()
+    assert read(column_of(days.strftime("%d-%b-%y")))["x"].tolist() == days.tolist()
+
+
+def test_two_digit_years_that_fill_a_century(read):
+    with pytest.raises(ValueError, match="two-digit years"):
+        read(column_of(f"13-Jan-{year:02}" for year in range(100)))
+
+
+def test_a_format_without_a_year_and_one_that_fits_nothing(read):
+    days = read(column_of(["29/02", "01/03"]), date_format="%d/%m")["x"]
+    assert days.dt.strftime("%d/%m").tolist() == ["29/02", "01/03"]
+    with pytest.warns(UserWarning, match="fits no column"):
+        read(column_of(["a", "b"]), date_format="%d/%m")
+
+
+def test_codes_beyond_any_integer_type(read):
+    codes = [89014103211118510720 + i for i in range(3)]
+    assert read(column_of(codes))["x"].tolist() == codes

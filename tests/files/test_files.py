@@ -22,11 +22,15 @@ from orbitmi._files import write_atomically
 def test_bad_paths(tmp_path):
     with pytest.raises(FileNotFoundError, match="no file"):
         open_file(tmp_path / "absent.csv")
-    with pytest.raises(IsADirectoryError, match="folder"):
+    with pytest.raises(ValueError, match="folder holds no files"):
         open_file(tmp_path)
     with pytest.raises(TypeError, match="unknown option 'delimiter'"):
         open_file(tmp_path, delimiter=";")
-    for name, cause in [("a.xlsx", "not supported"), ("a.parquet", "Parquet"), ("a.gz", "gzip")]:
+    for name, cause in [
+        *[("a.sav", "not supported"), ("a.parquet", "Parquet"), ("a.gz", "gzip"), ("a.zip", "zip")],
+        *[("a.xlsx", "spreadsheet"), ("a.feather", "Arrow"), ("a.npy", "NumPy"), ("a.zst", "zstd")],
+        *[("a.jsonl", "line 1 is not a JSON record"), ("a.xz", "xz"), ("a.bz2", "bz2")],
+    ]:
         (tmp_path / name).write_text("a,b\n1,2\n")
         with pytest.raises(ValueError, match=cause):
             open_file(tmp_path / name)
@@ -83,12 +87,10 @@ def test_a_pickled_table_reads_its_own_columns(clean, save, tmp_path):
         pickle.loads(pickled).read([0])
 
 
-@pytest.mark.parametrize("ahead", [0, 40, 4_000_000])
-def test_parquet_types(tmp_path, monkeypatch, ahead):
+def test_parquet_types(tmp_path):
     pa = pytest.importorskip("pyarrow")
     from pyarrow import parquet
 
-    monkeypatch.setattr("orbitmi._files.parquet._AHEAD", ahead)
     day = pd.Timestamp("2024-01-31")
     cases = {
         "integer": (pa.array([7, None], pa.int8()), 7),
@@ -97,7 +99,7 @@ def test_parquet_types(tmp_path, monkeypatch, ahead):
         "date": ([day.date(), None], day),
         "zoned": ([pd.Timestamp("2024-01-31 01:00", tz="Europe/Paris"), None], day),
         "time": ([datetime.time(1), None], 3600),
-        "nested": ([{"a": [1]}, None], "{'a': [1]}"),
+        "nested": ([{"a": [1]}, None], {"a": [1]}),
         "label": (["NA", None], "NA"),
         "number in text": (["1,5", "n/a"], 1.5),
         "date in text": (["31/01/2024", None], day),
@@ -153,14 +155,15 @@ def ambiguous(tmp_path):
 @pytest.mark.parametrize("categorical", ["grade", ["grade"], -1, [False, True], np.array([1])])
 def test_categorical_reaches_the_reader(ambiguous, categorical):
     path, frame = ambiguous
-    with pytest.raises(ValueError, match=r"categorical=\['grade'\]"):
+    with pytest.warns(UserWarning, match=r"'absent'.*categorical=\['grade'\]"):
         om.screen(path, "y")
     found = om.screen(path, "y", categorical=categorical)
-    pd.testing.assert_frame_equal(found, om.screen(frame, "y"))
+    pd.testing.assert_frame_equal(found, om.screen(frame, "y", categorical=categorical))
     assert om.HarteminkChiSq(path, categorical=categorical)(0, 1) < 0.01
 
 
 def test_an_open_file_carries_the_readers_options(ambiguous):
     table = om.open_file(ambiguous[0], na_values=["absent"])
     assert isinstance(table, om.FileTable)
-    assert om.screen(table, "y")["n"].tolist() == [N - 1]
+    with pytest.warns(UserWarning, match="'01'.*could be one number"):
+        assert om.screen(table, "y")["n"].tolist() == [N - 1]

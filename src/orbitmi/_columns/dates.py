@@ -19,8 +19,8 @@ PLAIN_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY = re.compile(
-    r"(?:[a-z]{3,9},? )?(?:\d{4}-\d\d-\d\d|[12]\d{3}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2[12]\d{3}"
-    r"|\d\d?([-/])\d\d?\3\d\d|\d\d\.\d\d\.\d\d|[12]\d{7}(?=T\d)"
+    r"(?:[a-z]{3,9},? )?(?:\d{4}-\d\d-\d\d|[12]\d{3}([-/.])\d\d?\1\d\d?"
+    r"|\d\d?([-/.])\d\d?\2[12]\d{3}|\d\d?([-/])\d\d?\3\d\d|\d\d\.\d\d\.\d\d|[12]\d{7}(?=T\d)"
     rf"|\d\d?[-/. ]*{_MONTH}[-/, ]*\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})(?:$|[T ,:]+\d)",
     re.I,
 )
@@ -131,8 +131,9 @@ def _parse(values: NDArray[np.object_], date_format: str | None) -> Dates:
         differ = np.flatnonzero((best != second) & ~np.isnat(best))
         if differ.size:
             raise AmbiguousError(
-                f"has dates such as {values[differ[0]]!r} whose order of day and month is ambiguous",
-                f"pass {spell('date_format', best_format)} or {spell('date_format', second_format)}",
+                f"has dates such as {values[differ[0]]!r}, whose day and month are ambiguous",
+                "pass "
+                + " or ".join(spell("date_format", f) for f in (best_format, second_format)),
             )
     return best
 

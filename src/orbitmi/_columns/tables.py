@@ -50,7 +50,8 @@ class Table:
         # Several steps go through a table, and typing text is most of the work on a small one.
         typed = self._typed if self.n_rows * len(self.names) <= _BATCH_VALUES else {}
         if new := [position for position in positions if position not in typed]:
-            typed.update(zip(new, map(self._type, new, self.fetch(new)), strict=True))
+            for position, column in zip(new, self.fetch(new), strict=True):
+                typed[position] = self._type(position, column)
         return [typed[position] for position in positions]
 
     def _type(self, position: int, column: Any) -> Values:

@@ -66,7 +66,7 @@ def _read_regular(path: Path, layout: Layout, options: ReadOptions, line: int) -
         skip_rows=layout.data_start,
         column_names=names,
     )
-    parsing = arrow_csv.ParseOptions(layout.sep, newlines_in_values=has_quotes)
+    parsing = arrow_csv.ParseOptions(delimiter=layout.sep, newlines_in_values=has_quotes)
     as_text = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
     with suppress(pa.ArrowInvalid), pa.OSFile(str(path)) as file:
         columns: list[Any] = arrow_csv.read_csv(file, reading, parsing, as_text).columns
