@@ -112,7 +112,7 @@ def test_partitioned_parquet(clean, tmp_path):
     frame.to_parquet(root := tmp_path / "table", partition_cols=["year", "site"])
     (root / "_SUCCESS").touch()
     (root / "notes.txt").write_text("About")
-    expected = clean.assign(year=frame.year)
+    expected = clean.assign(year=frame.year.astype(float))
     for path in (root, f"{root}/**/*.parquet", f"{root}/year=*"):
         found = read_table(path).sort_values("seen", ignore_index=True)
         pd.testing.assert_frame_equal(found[list(expected)], expected)
@@ -128,7 +128,7 @@ def test_parts_are_stacked_in_order_and_by_name(clean, tmp_path, suffix):
     pd.testing.assert_frame_equal(read_table(tmp_path), clean)
     pd.testing.assert_frame_equal(read_table(tmp_path / "p*"), clean)
     WRITERS[suffix](pd.DataFrame({"other": [1, 2]}), tmp_path / f"q.{suffix}")
-    with pytest.raises(ValueError, match="lacks.*name the files of one table"):
+    with pytest.raises(ValueError, match=r"lacks.*name the files of one table"):
         read_table(tmp_path)
 
 
@@ -136,7 +136,7 @@ def test_a_schema_that_changes_between_parts(tmp_path):
     pd.DataFrame({"a": [1, 2], "b": [1, 2], "c": [2**60 + 1, 2**60]}).to_parquet(tmp_path / "0.pq")
     later = {"a": [0.5], "b": ["3"], "c": [0.5], "d": ["new"]}
     pd.DataFrame(later).to_parquet(tmp_path / "1.pq")
-    with pytest.warns(UserWarning, match="0.pq lacks 'd'"):
+    with pytest.warns(UserWarning, match=r"0.pq lacks 'd'"):
         frame = read_table(tmp_path)
     assert (frame.a.tolist(), frame.b.tolist()) == ([1, 2, 0.5], [1, 2, 3])
     assert (frame.c.nunique(), frame.d.count()) == (3, 1)

@@ -41,7 +41,7 @@ class Reading:
     strict: bool = False
     """Whether a word among numbers is an error."""
     unproven: str = ".,"
-    """What may stand in numbers such as 1.234 if the file proves no decimal mark. It is "." then."""
+    """The marks that are read as in English, if nothing proves what 1.234 or 1,234 means."""
     decimal: str | None = None
     """The decimal mark that the file's other columns prove."""
     marks: set[str] = field(default_factory=set)

@@ -82,7 +82,8 @@ def type_text_file(
         words = sorted(set(doubts.values()))
         source.remarks.append(
             f"kept {listing(words)} as a label in {listing(doubts)}; pass "
-            f"{spell('na_values', words)} if it means missing, or {spell('keep_labels', words)} if not"
+            f"{spell('na_values', words)} if it means missing, or "
+            f"{spell('keep_labels', words)} if not"
         )
     if twins:
         source.remarks.append(

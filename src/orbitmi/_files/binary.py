@@ -72,7 +72,7 @@ def read_parquet(path: Path) -> Source:
             reader = parquet.ParquetReader()
             reader.open(file, metadata=footer, arrow_extensions_enabled=True)
             table = reader.read_all([leaf for i in wanted for leaf in leaves[i]], use_threads=False)
-        columns = dict(zip(wanted, map(restored, table.columns, wanted), strict=True))
+        columns = {i: restored(c, i) for i, c in zip(wanted, table.columns, strict=True)}
         return [columns[stored[position]] for position in positions]
 
     return Source([names[i] for i in stored], footer.num_rows, read)

@@ -135,8 +135,9 @@ def _above_footer(lines: Iterable[str], footer: int, sep: str) -> Iterator[str]:
 
 def read_sheet(path: Path, options: ReadOptions, kind_of: CellKind, scratch: Path) -> Source:
     """A sheet has titles, units and totals as a text file does, so it is read as one."""
+    has_merges = path.suffix.lower() != ".ods"
     try:
-        with calamine.CalamineWorkbook.from_path(path) as book:
+        with calamine.CalamineWorkbook.from_path(path, load_merged_cells=has_merges) as book:
             visible = calamine.SheetVisibleEnum.Visible
             names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
             if options.sheet not in (None, *book.sheet_names):
@@ -149,10 +150,9 @@ def read_sheet(path: Path, options: ReadOptions, kind_of: CellKind, scratch: Pat
         raise ValueError("the sheet is empty")
     sheet = max(filled, key=lambda sheet: sheet.height * sheet.width)
     rows = sheet.to_python(skip_empty_area=False)
-    with suppress(calamine.MergedCellsNotSupported):
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
-            for row in rows[top + 1 : bottom + 1] if left < len(rows[0]) else ():
-                row[left] = rows[top][left]
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
+        for row in rows[top + 1 : bottom + 1] if left < len(rows[0]) else ():
+            row[left] = rows[top][left]
     margin = (sheet.start or (0, 0))[1]
     copy = scratch / "sheet.csv"
     with copy.open("w", encoding="utf-8", newline="") as file:

@@ -179,14 +179,14 @@ def open_parts(
     places = [{name: i for i, name in enumerate(part.names)} for part in parts]
     written = {n: w for part in parts for n, w in zip(part.names, part.written, strict=True)}
     remarks = list(dict.fromkeys(remark for part in parts for remark in part.remarks))
+    gaps = []
     for file, part, place in zip(files, parts, places, strict=True):
         if lacking := [name for name in written if name not in place]:
             fault = f"{file.relative_to(root)} lacks {listing(lacking)}, which other files have"
             # A schema may grow from one part to the next, but text files may be different tables.
             if part.sep or 2 * len(lacking) > len(written):
                 raise ValueError(f"{fault}; name the files of one table, as in 'sales-*.csv'")
-            remarks.append(f"{fault}; they count as missing there")
-            break
+            gaps.append(f"{fault}; they count as missing there")
     written |= {key: key for found in keys for key in found if key not in written}
     names = list(written)
 
@@ -204,7 +204,7 @@ def open_parts(
         return [_stack(pieces[names[position]]) for position in positions]
 
     n_rows = sum(part.n_rows for part in parts)
-    return Source(list(written.values()), n_rows, read, remarks, parts[0].sep)
+    return Source(list(written.values()), n_rows, read, remarks + gaps[:1], parts[0].sep)
 
 
 def _stack(pieces: list[Any]) -> Any:
