@@ -137,12 +137,13 @@ def read_sheet(path: Path, options: ReadOptions, kind_of: CellKind, scratch: Pat
     """A sheet has titles, units and totals as a text file does, so it is read as one."""
     has_merges = path.suffix.lower() != ".ods"
     try:
-        with calamine.CalamineWorkbook.from_path(path, load_merged_cells=has_merges) as book:
+        with calamine.CalamineWorkbook.from_path(path) as book:
             visible = calamine.SheetVisibleEnum.Visible
             names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
             if options.sheet not in (None, *book.sheet_names):
                 raise ValueError(f"sheet={options.sheet!r} is not one of {listing(names, 20)}")
-            sheets = map(book.get_sheet_by_name, [options.sheet] if options.sheet else names)
+            names = [options.sheet] if options.sheet else names
+            sheets = (book.get_sheet_by_name(n, load_merged_cells=has_merges) for n in names)
             filled = [sheet for sheet in sheets if sheet.height]
     except calamine.CalamineError as error:
         raise ValueError(f"the file cannot be read as a spreadsheet: {error}") from None
