@@ -55,6 +55,9 @@ class Values(NamedTuple):
             (np.floor(a) < a).any() or (np.abs(a) > 2.0**64).any() for a in parts
         )
 
+    def looks_numeric(self) -> bool:
+        return self.note.startswith("read as labels")
+
     def bounded(self) -> Values:
         """With infinities just past the other values, where they rank as they should."""
         if self.stored is not None or self.labels:
