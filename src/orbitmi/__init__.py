@@ -6,10 +6,10 @@ lazy from orbitmi import datasets
 lazy from orbitmi import plots as plots
 lazy from orbitmi import sklearn as sklearn
 lazy from orbitmi import tigramite as tigramite
+lazy from orbitmi._columns.files import FileTable, open_file, read_table
 lazy from orbitmi._estimators.entropy import entropy
 lazy from orbitmi._estimators.information import linfoot, mutual_info
 lazy from orbitmi._estimators.neighbors import ChebyshevTree, lnc_alpha
-lazy from orbitmi._files import FileTable, open_file, read_table
 lazy from orbitmi._plots.matrix import plot_matrix
 lazy from orbitmi._plots.null import plot_null
 lazy from orbitmi._plots.orbits.system import OrbitSystem, orbits

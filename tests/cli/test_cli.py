@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 import orbitmi as om
+from orbitmi import read_table
 from orbitmi._cli import main
-from orbitmi._files import read_table
 
 N = 200
 
@@ -208,7 +208,8 @@ def test_names_stay_text_in_a_spreadsheet_and_on_a_terminal(run, frame, tmp_path
         ("test table.csv --x a", 2, "--y"),
         ("screen absent.csv", 1, "no file 'absent.csv'"),
         ("screen absent", 1, "mpg, penguins"),
-        ("screen .", 1, "folder"),
+        ("screen *.tsv", 1, "no file '*.tsv'"),
+        ("screen *.csv -o table.csv", 1, "is the input file"),
         ("screen mpg --sep ;", 1, "only a file takes 'sep'"),
         ("screen table.csv -t z", 1, "'z'"),
         ("test table.csv --x a --y z", 1, "--y='z' is not a column"),
@@ -260,7 +261,7 @@ def test_version_loads_no_table_library():
     command = [sys.executable, "-X", "importtime", "-m", "orbitmi", "--version"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert done.stdout == f"orbitmi {om.__version__}\n"
-    assert not [name for name in ("pandas", "duckdb", "plotly") if name in done.stderr]
+    assert not [name for name in ("pandas", "pyarrow", "plotly") if name in done.stderr]
 
 
 def test_a_dask_cluster_gives_the_local_result(run):

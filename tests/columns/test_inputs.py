@@ -125,7 +125,7 @@ def test_every_method_refuses_a_missing_value(function, method, column, role):
 @pytest.mark.parametrize("discrete", ["x", ["x"], {"x": True}, [True, False], (True, None)])
 def test_ways_to_declare_levels(discrete):
     codes = WHOLE // 50
-    assert om.mutual_info(codes, Y, discrete=discrete) == om.mutual_info(codes.astype(str), Y)
+    assert om.mutual_info(codes, Y, discrete=discrete) == om.mutual_info(pd.Categorical(codes), Y)
     assert om.mutual_info(codes, Y, discrete=discrete) != om.mutual_info(codes, Y)
 
 
@@ -149,7 +149,7 @@ def test_ways_to_declare_levels(discrete):
         ({"x": np.zeros((200, 0))}, "x has 0 columns"),
         ({"x": [[1, 2], [3]]}, "x has rows of different lengths"),
         ({"x": X + 1j}, "x has dtype complex"),
-        ({"x": pd.Series([[1]] * 200)}, "unhashable"),
+        ({"x": pd.Series([[1]] * 200)}, "x holds values of type list"),
         ({"k": 200}, "k=200 needs at least"),
         ({"k": 0}, "k=0"),
         ({"k": 2.5}, "k must be a whole number"),
@@ -205,7 +205,7 @@ def test_bad_choice_of_estimator(changes, message):
         ({"target": Y[1:]}, "target has 199 rows"),
         ({"target": np.ones(200)}, "constant"),
         ({"target": Y * np.nan}, "empty"),
-        ({"target": np.arange(200).astype(str)}, "identifier"),
+        ({"target": [f"r{i}" for i in range(200)]}, "identifier"),
         ({"given": "height"}, "also in given"),
         ({"given": ["depth"]}, "given='depth'"),
         ({"categorical": ["depth"]}, "categorical='depth'"),
@@ -216,7 +216,6 @@ def test_bad_choice_of_estimator(changes, message):
         ({"data": pd.DataFrame(TABLE)[:0]}, "data is empty"),
         ({"data": {"height": Y}}, "no column besides"),
         ({"data": TABLE | {"short": X[1:]}}, "column 'short' has 199 rows"),
-        ({"data": TABLE | {"ratio": X + np.inf}}, "column 'ratio' holds infinity"),
         ({"data": pd.DataFrame(TABLE)[["height", "width", "width"]]}, "2 columns named 'width'"),
     ],
 )

@@ -51,7 +51,7 @@ def build_parser() -> argparse.ArgumentParser:
     """
     parser = _Parser(
         prog="orbitmi",
-        description="Mutual information on every row of a CSV, TSV or Parquet table.",
+        description="Mutual information on every row of a table.",
         epilog=_examples([f"{name} {examples[0]}" for name, examples in _EXAMPLES.items()]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -78,7 +78,9 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_argument(
             "data",
             metavar="FILE_OR_DATASET",
-            help="a CSV, TSV or Parquet file, or an example: mpg, penguins, tips, titanic",
+            nargs="+",
+            help="a CSV, Parquet, Excel, Arrow, JSON Lines or .npy file; a folder, a pattern or"
+            " several files; - for standard input; or an example: mpg, penguins, tips, titanic",
         )
         own_options[name](command)
         _shared(command)
@@ -221,4 +223,5 @@ def _reader(command: argparse.ArgumentParser) -> None:
     add("--na-values", **_several("TEXT"), help="more spellings of a missing value")
     add("--keep-labels", **_several("TEXT"), help="labels, such as NA, that do not mean missing")
     add("--date-format", metavar="FORMAT", help="the dates' format, such as %%d/%%m/%%Y")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the largest)")
     add("--encoding", metavar="NAME", help="the text's encoding (default: utf-8)")

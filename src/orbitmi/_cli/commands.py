@@ -15,10 +15,10 @@ from orbitmi import _core, datasets
 from orbitmi._cli.output import Report, check_output, write_report
 from orbitmi._cli.terminal import printable, render_matrix, render_table, tell
 from orbitmi._columns.declared import checked_kind, declared_kinds
+from orbitmi._columns.files import FileTable, open_file, to_pandas
 from orbitmi._columns.tables import Table, open_table
-from orbitmi._columns.values import to_values
-from orbitmi._files import FileTable, open_file
-from orbitmi._files.options import ReadKeywords, listing
+from orbitmi._files.options import ReadKeywords
+from orbitmi._messages import listing
 
 type Data = FileTable | pd.DataFrame
 type Keywords = dict[str, Any]
@@ -43,13 +43,14 @@ def run(arguments: argparse.Namespace) -> None:
         print(printable(f"{report.title}: wrote {output}"))
 
 
-def _load(source: str, keywords: Keywords) -> Data:
-    """Open the file or the dataset, taking the reader's options out of `keywords`."""
+def _load(sources: list[str], keywords: Keywords) -> Data:
+    """Open the files or the dataset, taking the reader's options out of `keywords`."""
     own = set(ReadKeywords.__annotations__) - {"categorical"}
     options = {name: keywords.pop(name) for name in sorted(own & set(keywords))}
+    source, *others = sources
     is_file = Path(source).exists() and not (Path(source).is_dir() and source in datasets.BUNDLED)
-    if is_file or not source.isidentifier():
-        return open_file(source, categorical=keywords.get("categorical"), **options)
+    if is_file or others or not source.isidentifier():
+        return open_file(sources, categorical=keywords.get("categorical"), **options)
     try:
         frame = datasets.load(source)
     except ValueError as error:
@@ -163,14 +164,13 @@ def _columns(
 ) -> dict[Hashable, pd.Series]:
     """Read only these columns, with those declared as labels as categoricals."""
     columns = {}
-    for position, column in zip(
-        positions, table.fetch(positions) if positions else (), strict=True
-    ):
-        name, series = table.names[position], pd.Series(column)
-        if position in declared:
-            kind = checked_kind(to_values(series, f"column {name!r}"), declared[position])
-            series = series.astype("category") if kind == _core.Kind.nominal else series
-        columns[name] = series
+    for position, column in zip(positions, table.read(positions), strict=True):
+        if column.dismissed == "unreadable":
+            raise ValueError(f"{column.title} {column.note}; choose another column")
+        series = pd.Series(to_pandas(column))
+        if position in declared and checked_kind(column, declared[position]) == _core.Kind.nominal:
+            series = series.astype("category")
+        columns[table.names[position]] = series
     return columns
 
 

@@ -3,18 +3,17 @@
 import json
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-lazy import duckdb
 lazy import plotly.graph_objects as go
 
 from orbitmi._cli.terminal import format_frame
 from orbitmi._files import write_atomically
-from orbitmi._files.engine import connect
-from orbitmi._files.paths import check_destination, user_path
+from orbitmi._files.paths import check_destination, files_under, find_paths
 from orbitmi._plots.page import table_page
 
 # A dataclass evaluates its annotations, which would load Plotly. An alias stays unevaluated.
@@ -37,13 +36,15 @@ class Report:
     """A writer of the whole HTML page, in place of the plain one."""
 
 
-def check_output(output: str, source: str) -> Path:
+def check_output(output: str, sources: list[str]) -> Path:
     """Refuse, before the long work, a destination that could not or must not be written."""
     if Path(output).suffix.lower() not in _WRITERS:
         raise ValueError(f"cannot tell the format of {output!r}; end it in {', '.join(_WRITERS)}")
-    destination, origin = check_destination(output), user_path(source)
-    if destination.exists() and origin.exists() and destination.samefile(origin):
-        raise ValueError(f"{output} is the input file; write the result to another")
+    destination = check_destination(output)
+    for source in sources if destination.exists() else ():
+        with suppress(FileNotFoundError):  # a dataset, or standard input
+            if any(destination.samefile(f) for p in find_paths(source) for f in files_under(p)):
+                raise ValueError(f"{output} is the input file; write the result to another")
     return Path(output)
 
 
@@ -80,11 +81,7 @@ def _write_json(report: Report, path: Path) -> None:
 
 
 def _write_parquet(report: Report, path: Path) -> None:
-    try:
-        with connect() as connection:
-            connection.from_df(report.frame).write_parquet(str(path))
-    except duckdb.IOException as error:
-        raise OSError(f"cannot write {path.name}: {error}") from None
+    report.frame.to_parquet(path, index=False)
 
 
 def _write_html(report: Report, path: Path) -> None:

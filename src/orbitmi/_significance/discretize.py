@@ -1,5 +1,6 @@
 """Bins for a whole table, with edges that apply to new rows."""
 
+import os
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,8 +12,9 @@ from orbitmi import _core
 from orbitmi._choices import DiscretizeMethod, choice
 from orbitmi._columns.bins import assign, quantile_cuts, sorted_present
 from orbitmi._columns.inputs import ColumnKeys, TableLike
+from orbitmi._columns.numerals import PLAIN
 from orbitmi._columns.tables import Table, open_table
-from orbitmi._columns.values import Floats, Values, is_numeral
+from orbitmi._columns.values import Floats, Values
 from orbitmi._options import integer, thread_count
 
 _MOST_BREAKS = 1000
@@ -63,8 +65,11 @@ class Discretization:
             for name, labels in zip(self.names, self.labels, strict=True)
             if labels and isinstance(labels[0], str)
         ]
-        table = open_table(new, texts)
+        table = open_table(new, texts if isinstance(new, str | os.PathLike) else None)
         positions = self._positions_in(table)
+        for position, labels in zip(positions, self.labels, strict=True):
+            if labels is None or any(isinstance(label, str) for label in labels):
+                table.declare([position], "number" if labels is None else "label")
         codes = np.empty((len(positions), table.n_rows), np.int32)
         for out, column, edges, labels in zip(
             codes, table.read(positions), self.edges, self.labels, strict=True
@@ -252,5 +257,7 @@ def _label_codes(column: Values, labels: list[Any]) -> NDArray[np.int32]:
     found = _labels_of(column, present[~np.isnan(present)])
     code_of = {label: code for code, label in enumerate(labels)}
     if column.nature == "number":  # a file gives its categorical columns as text
-        code_of |= {float(label): code for label, code in code_of.items() if is_numeral(label)}
+        texts = {label: code for label, code in code_of.items() if isinstance(label, str)}
+        code_of |= {float(t): code for t, code in texts.items() if PLAIN["."].fullmatch(t)}
+        code_of |= {t == "True": texts[t] for t in ("False", "True") if t in texts}
     return np.array([*(code_of.get(label, -1) for label in found), -1], np.int32)[inverse]
