@@ -21,6 +21,7 @@ endif()
 option(ORBITMI_PYTHON "Build the Python module" ${orbitmi_wheel})
 option(ORBITMI_INSTALL "Install the C++ library and its CMake package" ${orbitmi_standalone})
 option(ORBITMI_TESTS "Build the C++ tests, which need nanoflann" OFF)
+option(ORBITMI_WIDE_LEVEL "Emulate 64-byte vectors, to test them without AVX-512" ${ORBITMI_TESTS})
 
 if(orbitmi_top_level AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

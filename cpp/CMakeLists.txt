@@ -52,8 +52,11 @@ if(ORBITMI_X86)
   orbitmi_add_level(avx512 64 -mavx2 -mbmi -mbmi2 -mavx512f -mavx512dq -mavx512vl)
 endif()
 
-if(ORBITMI_TESTS)
+if(ORBITMI_WIDE_LEVEL)
   target_compile_definitions(orbitmi_core PRIVATE ORBITMI_WIDE_LEVEL)
   orbitmi_add_level(wide 64)
+endif()
+
+if(ORBITMI_TESTS)
   add_subdirectory(tests)
 endif()

@@ -149,7 +149,7 @@ TEST(bad_level) {
   const std::string before = simd_level();
   CHECK_REFUSED(set_simd_level("abacus"));
   CHECK(simd_level() == before);
-  for (const std::string level : {"wide", "baseline"}) {
+  for (const std::string& level : simd_levels()) {
     set_simd_level(level);
     CHECK(simd_level() == level);
   }

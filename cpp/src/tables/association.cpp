@@ -143,9 +143,9 @@ void test_kruskal_wallis(const MidRanks& ranks, const Partition& groups, Correla
 }
 
 Correlation correlate(const Variables& variables, const Context& context) {
-  if (variables.x.size() > 1 || variables.y.size() > 1) return {};
   if (variables.y.empty()) throw std::invalid_argument("y has no columns");
   const Sample sample(variables, context);
+  if (sample.x.size() > 1 || sample.y.size() > 1) return {};
   const Column& x = *sample.x[0];
   const Column& y = *sample.y[0];
   Correlation result;
