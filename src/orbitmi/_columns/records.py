@@ -21,6 +21,7 @@ type Rows = NDArray[np.intp]
 # Fewer copies than this move no estimate.
 _NOTABLE_SHARE = 0.02
 _LEAST_PAIRS = 10
+_NEARLY_ALL = 0.95
 _MOST_PAIRS = 400
 # How many times as often tied rows must agree as adjacent ones.
 _BEYOND_CHANCE = 10
@@ -108,13 +109,18 @@ class _Sample:
     def repeating_together(self, required: int) -> Iterator[list[int]]:
         """The columns of each kind of record."""
         explained: set[int] = set()
+        by_chance: list[tuple[set[int], float]] = []
         for anchor in self.measured.tolist():
             if anchor in explained or (found := self._around(anchor, required)) is None:
                 continue
             explained.update(found)
-            if found[:required] == list(range(required)) and not (
-                self._is_smooth(found) or self._is_derived(found)
+            copies = equal_pairs(np.sum([column_hash(self.values[i], i) for i in found], axis=0))
+            # Chance that repeats a record also repeats it with a little more beside it.
+            if self._is_derived(found, copies) or any(
+                part <= set(found) and copies > pairs / _BEYOND_CHANCE for part, pairs in by_chance
             ):
+                by_chance.append((set(found), copies))
+            elif found[:required] == list(range(required)) and not self._is_smooth(found):
                 yield found
 
     def _around(self, anchor: int, required: int) -> list[int] | None:
@@ -130,14 +136,27 @@ class _Sample:
         partners[anchor] = False
         differ = 1 - by_chance.mean(axis=1)
         for partner in sorted(np.flatnonzero(partners).tolist(), key=lambda i: -share[i]):
-            if self._is_rough(partner, adjacent):
-                return _held(agree[:, shared[partner]], differ)
+            if not self._is_rough(partner, adjacent):
+                continue
+            members = _held(agree[:, shared[partner]], differ)
+            if share[partner] > _NEARLY_ALL or self._has_witness(members, agree, partner):
+                return members
         # Labels agree too often to be partners. But ties in a fine measurement are no accident.
         members = _held(agree, differ)
         labels = [i for i in members if i < required and i not in self.grids]
         if any(differ[i] > 0.5 * self._spread(i) for i in labels) and self._is_fine(anchor):
             return members
         return None
+
+    def _has_witness(self, members: list[int], agree: NDArray[np.bool_], partner: int) -> bool:
+        """Whether a third measurement agrees where two do, though neither fixes it alone.
+
+        Two columns that only often agree may just have favourite pairs, as sizes and prices do.
+        """
+        alone = np.maximum(
+            agree.mean(axis=1), self._agree(self._successive(partner)[0]).mean(axis=1)
+        )
+        return any(member in self.grids and alone[member] < _NEARLY_ALL for member in members)
 
     def _successive(self, column: int) -> tuple[Rows, Rows]:
         """Pairs of rows that are tied in a column, and pairs whose values are adjacent."""
@@ -155,22 +174,12 @@ class _Sample:
                 return True
         return False
 
-    def _is_derived(self, members: list[int]) -> bool:
+    def _is_derived(self, members: list[int], copies: float) -> bool:
         """Whether a few coarse columns tie by chance, and the rest follow, as a ratio does."""
-        hashes = {i: column_hash(self.values[i], i) for i in members}
-        copies = equal_pairs(np.sum(list(hashes.values()), axis=0))
-        size = self.values.shape[1]
-        every = pairs = expected = size * (size - 1) / 2
-        together = np.zeros(size, np.uint64)
-        for own, i in sorted(((equal_pairs(hashes[i]), i) for i in members), reverse=True):
-            if own < 2 * copies:
-                break
-            together += hashes[i]
-            before, pairs = pairs, equal_pairs(together)
-            expected *= own / every if pairs < 0.9 * before else 1
-            if pairs < 1.1 * copies:
-                return pairs < _BEYOND_CHANCE / 2 * expected
-        return False
+        hashes = [column_hash(self.values[i], i) for i in members]
+        coarse = [(pairs, own) for own in hashes if (pairs := equal_pairs(own)) >= 2 * copies]
+        coarse.sort(key=lambda column: column[0])
+        return _tie_by_chance(coarse, copies) or _tie_by_chance(coarse[::-1], copies)
 
     def _agree(self, pairs: Rows) -> NDArray[np.bool_]:
         first, second = self.values[:, pairs[0]], self.values[:, pairs[1]]
@@ -192,6 +201,21 @@ class _Sample:
         grid = self.grids[column]
         gaps = np.diff(grid)
         return bool((grid != np.floor(grid)).any() and np.median(gaps) > 20 * gaps.min())
+
+
+def _tie_by_chance(columns: list[tuple[float, NDArray[np.uint64]]], copies: float) -> bool:
+    """Whether the first few of these (tied pairs, hashes) would give the copies if independent."""
+    if not columns:
+        return False
+    together = np.zeros_like(columns[0][1])
+    every = pairs = expected = together.size * (together.size - 1) / 2
+    for own, hashes in columns:
+        together += hashes
+        before, pairs = pairs, equal_pairs(together)
+        expected *= own / every if pairs < 0.9 * before else 1
+        if pairs < 1.1 * copies:
+            return pairs < _BEYOND_CHANCE / 2 * expected
+    return False
 
 
 def _pairs(rows: Rows, wanted: NDArray[np.bool_]) -> Rows:
