@@ -11,9 +11,11 @@ lazy from orbitmi._estimators.entropy import entropy
 lazy from orbitmi._estimators.information import linfoot, mutual_info
 lazy from orbitmi._estimators.neighbors import ChebyshevTree, lnc_alpha
 lazy from orbitmi._plots.matrix import plot_matrix
+lazy from orbitmi._plots.network import plot_network
 lazy from orbitmi._plots.null import plot_null
 lazy from orbitmi._plots.orbits.system import OrbitSystem, orbits
 lazy from orbitmi._screening.matrix import mutual_info_matrix, select_target
+lazy from orbitmi._screening.network import network
 lazy from orbitmi._screening.screen import screen
 lazy from orbitmi._selection.select import select_features
 lazy from orbitmi._significance.discretize import Discretization, discretize
@@ -40,9 +42,11 @@ __all__ = [
     "mutual_info",
     "mutual_info_interval",
     "mutual_info_matrix",
+    "network",
     "open_file",
     "orbits",
     "plot_matrix",
+    "plot_network",
     "plot_null",
     "read_table",
     "screen",

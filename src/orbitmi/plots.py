@@ -1,6 +1,7 @@
-"""Plotly figures for a mutual information matrix and for a test's null distribution."""
+"""Plotly figures for a mutual information matrix, a network and a test's null distribution."""
 
 lazy from orbitmi._plots.matrix import plot_matrix
+lazy from orbitmi._plots.network import plot_network
 lazy from orbitmi._plots.null import plot_null
 
-__all__ = ["plot_matrix", "plot_null"]
+__all__ = ["plot_matrix", "plot_network", "plot_null"]

@@ -7,26 +7,32 @@ import numpy as np
 import pandas as pd
 
 from orbitmi import _core
-from orbitmi._choices import Duplicates
-from orbitmi._columns.inputs import ColumnKeys, TableLike
-from orbitmi._columns.job import Job
+from orbitmi._choices import Duplicates, Missing, RowOrder, TableMethod, Window, choice
+from orbitmi._columns.inputs import ColumnKeys, Given, TableLike
 from orbitmi._columns.values import Floats
 from orbitmi._estimators.information import linfoot
 from orbitmi._estimators.problem import too_few_rows
 from orbitmi._options import Settings, nats_per_unit
 from orbitmi._screening.batches import progress_bar
-from orbitmi._screening.study import Feature, Study
+from orbitmi._screening.features import Feature
+from orbitmi._screening.pairs import Pairing
+from orbitmi._screening.study import Study
+from orbitmi._screening.tiles import Block, cut
 
 MAX_COLUMNS = 10_000
-# Rows times pairs in one call of the core: a fraction of a second, so that progress shows.
-_WORK_PER_CALL = 2**23
 
 
 def mutual_info_matrix(
     data: TableLike,
     *,
+    method: TableMethod = "auto",
     categorical: ColumnKeys | None = None,
     continuous: ColumnKeys | None = None,
+    exclude: ColumnKeys | None = None,
+    missing: Missing = "drop",
+    rows: RowOrder = "auto",
+    groups: Given | None = None,
+    window: Window = "auto",
     k: int = 5,
     duplicates: Duplicates = "drop",
     base: float = math.e,
@@ -36,7 +42,21 @@ def mutual_info_matrix(
 ) -> pd.DataFrame:
     """Estimate the mutual information of every pair of columns.
 
-    The parameters are those of `screen`.
+    Parameters
+    ----------
+    data : table or path
+        As in `screen`, with up to 10,000 columns.
+    method : {"auto", "copula"}
+        "auto" measures dependence of any shape. "copula" is much faster, and measures only what
+        rises or falls.
+    categorical, continuous, exclude : names or positions, optional
+        As in `screen`.
+    missing : {"drop", "informative"}
+        "drop" leaves rows out pair by pair. "informative" takes being missing as one more state.
+    rows, groups, window, k, duplicates, base, progress
+        As in `screen`.
+    seed, n_jobs
+        As in `mutual_info`.
 
     Returns
     -------
@@ -46,6 +66,11 @@ def mutual_info_matrix(
         have 0 throughout, and ``attrs["notes"]`` says which they are. A pair with too few
         complete rows has NaN.
 
+    See Also
+    --------
+    network : Only the significant pairs, for any number of columns.
+    plot_matrix : Draw the result.
+
     Examples
     --------
     >>> import orbitmi as om
@@ -53,16 +78,24 @@ def mutual_info_matrix(
     >>> matrix["tip"].drop("tip").idxmax()
     'total_bill'
     """
-    unit = nats_per_unit(base)
-    settings = Settings.check(k, seed, n_jobs)
+    unit, method = nats_per_unit(base), choice("method", method, TableMethod)
     study = Study.open(
-        data, settings, categorical=categorical, continuous=continuous, duplicates=duplicates
+        data,
+        Settings.check(k, seed, n_jobs, rows, window),
+        groups=groups,
+        categorical=categorical,
+        continuous=continuous,
+        exclude=exclude,
+        missing=missing,
+        duplicates=duplicates,
     )
     features = _all_features(study)
-    names = pd.Index(study.table.names, tupleize_cols=False)
-    frame = pd.DataFrame(pair_matrix(features, settings, progress) / unit, names, names.copy())
+    matrix = pair_matrix(features, study.settings, progress, method=method, groups=study.groups)
+    matrix /= unit
+    names = pd.Index([study.table.names[p] for p in study.positions], tupleize_cols=False)
+    frame = pd.DataFrame(matrix, names, names.copy(), copy=False)
     notes = {name: f.note for name, f in zip(names, features, strict=True) if f.note}
-    frame.attrs = study.attrs | {"notes": notes}
+    frame.attrs = study.attrs | {"notes": notes, "base": base}
     return frame
 
 
@@ -71,6 +104,7 @@ def select_target(
     *,
     categorical: ColumnKeys | None = None,
     continuous: ColumnKeys | None = None,
+    exclude: ColumnKeys | None = None,
     k: int = 5,
     duplicates: Duplicates = "drop",
     progress: bool | None = None,
@@ -79,11 +113,34 @@ def select_target(
 ) -> Hashable:
     """Name the column with the highest mean r_info with the others.
 
-    The parameters are those of `screen`.
+    Parameters
+    ----------
+    data, categorical, continuous, exclude, k, duplicates, progress, seed, n_jobs
+        As in `mutual_info_matrix`.
+
+    Returns
+    -------
+    hashable
+        The column's name.
+
+    See Also
+    --------
+    mutual_info_matrix : The estimates behind the choice.
+
+    Examples
+    --------
+    >>> import orbitmi as om
+    >>> om.select_target(om.datasets.load_penguins())
+    'flipper_length_mm'
     """
     settings = Settings.check(k, seed, n_jobs)
     study = Study.open(
-        data, settings, categorical=categorical, continuous=continuous, duplicates=duplicates
+        data,
+        settings,
+        categorical=categorical,
+        continuous=continuous,
+        exclude=exclude,
+        duplicates=duplicates,
     )
     return study.table.names[central_position(study, progress)]
 
@@ -105,8 +162,10 @@ def _all_features(study: Study) -> list[Feature]:
     if len(study.positions) > MAX_COLUMNS:
         raise ValueError(
             f"data has {len(study.positions):,} columns and the limit for all pairs is"
-            f" {MAX_COLUMNS:,}; screen against a target and keep the strongest"
+            f" {MAX_COLUMNS:,}; use network, which keeps only the significant pairs"
         )
+    if not study.positions:
+        raise ValueError("every column of data is excluded; leave some in")
     features = study.all_features(study.positions)
     if study.n_rows <= study.settings.k and not all(f.column.is_label for f in features):
         raise too_few_rows(study.settings.k, study.n_rows)
@@ -114,20 +173,29 @@ def _all_features(study: Study) -> list[Feature]:
 
 
 def pair_matrix(
-    features: Sequence[Feature], settings: Settings, progress: bool | None = False
+    features: Sequence[Feature],
+    settings: Settings,
+    progress: bool | None = False,
+    *,
+    method: TableMethod = "auto",
+    groups: _core.Column | None = None,
 ) -> Floats:
     matrix = np.zeros((len(features), len(features)))
-    scored = np.flatnonzero([feature.scored for feature in features])
-    if scored.size == 0:
+    scored = [i for i, feature in enumerate(features) if feature.scored]
+    if not scored:
         return matrix
-    single = [(feature.column,) for feature in features]
-    step = max(min(_WORK_PER_CALL // features[0].column.rows, 2**14), 4 * settings.threads)
-    first, second = (scored.astype(np.int32)[side] for side in np.tril_indices(scored.size))
-    with progress_bar(first.size, " pairs", progress) as advance:
-        for start in range(0, first.size, step):
-            a, b = first[start : start + step], second[start : start + step]
-            jobs = [Job(single[i], single[j]) for i, j in zip(a.tolist(), b.tolist(), strict=True)]
-            values = _core.estimates(jobs, settings.options(), settings.threads)["value"]
-            matrix[a, b] = matrix[b, a] = values
-            advance(len(jobs))
+    pairing = Pairing(method)
+    places = cut(scored, pairing.side(features[0].column.rows, len(scored)))
+    blocks = [Block([features[i] for i in own]) for own in places]
+    with progress_bar(math.comb(len(scored) + 1, 2), " pairs", progress) as advance:
+        for i, first in enumerate(blocks):
+            for j, second in enumerate(blocks[i:], i):
+                wanted = np.ones((len(places[i]), len(places[j])), bool)
+                wanted = np.triu(wanted) if i == j else wanted
+                values = pairing.estimates(settings, groups, first, second, wanted)
+                values = np.where(wanted, values, values.T) if i == j else values
+                matrix[np.ix_(places[i], places[j])] = values
+                matrix[np.ix_(places[j], places[i])] = values.T
+                advance(int(wanted.sum()))
+            first.scores = None
     return matrix

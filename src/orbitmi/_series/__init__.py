@@ -1,0 +1,1 @@
+"""Lags, transfer entropy and storage."""

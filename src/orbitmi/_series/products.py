@@ -1,0 +1,106 @@
+"""Sums of products of many series at many lags.
+
+The values are rounded to whole numbers so small that every sum is exact. The result then has the
+same bits however BLAS orders its additions, on any number of threads.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+lazy from scipy import fft
+
+from orbitmi._columns.values import Floats
+
+type Series = NDArray[np.floating[Any]]
+"""One series in each row."""
+
+# Two rows of this length, as vectors, have partial sums of products below 2^53.
+_LENGTH = 2.0**26
+# With these, the FFT's rounding errors stay far below a half, so that rounding removes them.
+_FFT_LENGTH = 2.0**22
+# The FFT costs about as much as this many matrix products, and more where the lags are sparse.
+_DIRECT_LAGS = 12
+_SPAN_PER_LAG = 64
+
+
+def lagged_products(sources: Series, targets: Series, lags: Sequence[int]) -> Floats:
+    """At [l, i, j], the sum over t of ``sources[i, t - lags[l]] * targets[j, t]``.
+
+    As a correlation, it is good to about seven digits.
+    """
+    direct = len(lags) <= _DIRECT_LAGS + (max(lags) - min(lags)) // _SPAN_PER_LAG
+    (x, x_unit), (y, y_unit) = (
+        _whole(rows, _LENGTH if direct else _FFT_LENGTH) for rows in (sources, targets)
+    )
+    sums = _by_matrices(x, y, lags) if direct else _by_fft(x, y, lags)
+    sums *= np.outer(x_unit, y_unit)
+    return sums
+
+
+def precise_products(sources: Series, targets: Series) -> Floats:
+    """The same at lag 0 alone, to nearly every digit."""
+    (x, x_unit), (y, y_unit) = _whole(sources, _LENGTH), _whole(targets, _LENGTH)
+    sums = (x @ y.T) * np.outer(x_unit, y_unit)
+    for whole, unit, rows, other, other_unit, view in (
+        (x, x_unit, sources, y, y_unit, sums),
+        (y, y_unit, targets, x, x_unit, sums.T),
+    ):
+        rest, rest_unit = _whole(rows - whole * unit[:, None], _LENGTH)
+        view += (rest @ other.T) * np.outer(rest_unit, other_unit)
+    return sums
+
+
+def overlap(size: int, lag: int) -> tuple[slice, slice]:
+    """The rows of a source and of a target that meet at this lag."""
+    count = max(size - abs(lag), 0)
+    early, late = slice(0, count), slice(size - count, size)
+    return (early, late) if lag >= 0 else (late, early)
+
+
+def squares(rows: Series) -> Floats:
+    return np.asarray(np.einsum("it,it->i", rows, rows, dtype=np.float64))
+
+
+def _whole(rows: Series, length: float) -> tuple[Floats, Floats]:
+    """Each row in whole multiples of a power of two, and that unit."""
+    unit = np.ldexp(1 / length, np.frexp(np.sqrt(squares(rows)))[1])
+    scaled = rows * (1 / unit)[:, None]
+    return np.rint(scaled, out=scaled), unit
+
+
+def _by_matrices(x: Floats, y: Floats, lags: Sequence[int]) -> Floats:
+    sums = np.empty((len(lags), len(x), len(y)))
+    for lag, out in zip(lags, sums, strict=True):
+        of_x, of_y = overlap(x.shape[1], lag)
+        np.matmul(x[:, of_x], y[:, of_y].T, out=out)
+    return sums
+
+
+def _by_fft(x: Floats, y: Floats, lags: Sequence[int]) -> Floats:
+    """Overlap and save: pieces are summed in their spectra, so a pair needs one short inverse."""
+    size, latest = x.shape[1], max(lags)
+    reach = latest - min(lags)
+    length = fft.next_fast_len(min(max(8 * reach, 256), size + reach), real=True)
+    step = length - reach
+    pieces = -(-size // step)
+
+    early = np.zeros((len(x), pieces * step + reach))  # early[u] is x[u - latest]
+    first, last = max(latest, 0), min(size + latest, early.shape[1])
+    if first < last:
+        early[:, first:last] = x[:, first - latest : last - latest]
+    late = np.zeros((len(y), pieces * step))
+    late[:, :size] = y
+    of_x = fft.rfft(sliding_window_view(early, length, axis=1)[:, ::step])
+    of_y = fft.rfft(late.reshape(len(y), pieces, step), length).conj()
+    of_x, of_y = of_x.transpose(2, 0, 1), np.ascontiguousarray(of_y.transpose(2, 1, 0))
+
+    sums = np.empty((len(lags), len(x), len(y)))
+    places = latest - np.array(lags)
+    few = max(2**20 // (length * len(y)), 1)
+    for start in range(0, len(x), few):
+        spectra = np.ascontiguousarray(of_x[:, start : start + few]) @ of_y
+        sums[:, start : start + few] = fft.irfft(spectra, length, axis=0)[places]
+    return np.rint(sums, out=sums) + 0.0  # a rounded -0.1 would keep its sign

@@ -1,0 +1,279 @@
+"""Columns as normal scores, and what their correlations need when rows depend on each other."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+lazy from scipy import fft, ndimage
+
+from orbitmi import _core
+from orbitmi._columns.values import Floats
+from orbitmi._series.products import Series, squares
+
+type Flags = NDArray[np.bool_]
+type Indices = NDArray[np.intp]
+
+# Of unordered labels, only the commonest few get a series of their own.
+_MOST_CLASSES = 32
+# A series is weighted by its own spectrum to these powers. The first keeps most of a slow link,
+# and the second, which whitens, a link between the steps.
+_POWERS = (-0.25, -0.5)
+# The slowest cosines are a trend, which two series often share by chance.
+_TREND_TERMS = 4
+# The spectrum is a running mean of this many squared terms.
+_SPECTRUM_TERMS = 17
+# Two cycles of one period always correlate, so a peak this many times as high as the spectrum on
+# both sides is cut out, with this many terms. Tapering this share of each end keeps it narrow.
+_LINE_HEIGHT = 7
+_LINE_WIDTH = 15
+_TAPER = 0.1
+
+
+class Layout:
+    """The rows group by group, with enough room between groups that no lag crosses it."""
+
+    def __init__(self, size: int, groups: _core.Column | None, reach: int) -> None:
+        self.size = size
+        self.count = 1 if groups is None else groups.levels
+        self.group: Indices = np.zeros(size, np.intp)  # of each row, in the order here
+        self.order: Indices | slice = slice(None)
+        if groups is not None and self.count > 1:
+            codes = _codes([groups])
+            self.order = np.argsort(codes, kind="stable")
+            self.group = codes[self.order]
+        self.longest = int(np.bincount(self.group).max())
+        self._gap = min(reach, self.longest - 1) if self.count > 1 else 0
+
+    def spaced(self, rows: Series) -> Series:
+        if self._gap == 0:
+            return rows
+        spaced = np.zeros((len(rows), self.size + self._gap * (self.count - 1)), rows.dtype)
+        spaced[:, np.arange(self.size) + self._gap * self.group] = rows
+        return spaced
+
+    def moved(self, column: _core.Column, lag: int, seed: int) -> _core.Column:
+        """The column with the value from `lag` rows before, or none if the group has no such row."""
+        if lag == 0:
+            return column
+        late = np.arange(max(lag, 0), self.size + min(lag, 0))
+        late = late[self.group[late] == self.group[late - lag]]
+        rows = np.arange(self.size)[self.order]
+        values = np.full(self.size, np.nan)
+        values[rows[late]] = column.values[rows[late - lag]]
+        return _core.prepare([values], [column.kind], seed, 1)[0]
+
+
+class Conditions:
+    """What is held fixed: labels as strata, and numbers by regression on their normal scores."""
+
+    def __init__(self, given: Sequence[_core.Column], layout: Layout) -> None:
+        numbers = [column for column in given if not column.is_label]
+        labels = [column for column in given if column.is_label]
+        self._numbers = _normal_scores(numbers, layout.size, 1)[:, layout.order]
+        self._strata = _codes(labels)[layout.order] if labels else np.zeros(layout.size, np.intp)
+        self.present = ~np.isnan(_core.mid_ranks(given, layout.size, 1)).any(axis=0)[layout.order]
+        self.parameters = len(numbers) + np.unique(self._strata[self.present]).size
+        self._any = bool(given)
+
+    def residuals(self, rows: Floats, present: Flags | slice) -> Floats:
+        """`rows` has the `present` entries only."""
+        rows = rows - rows.mean(axis=1, keepdims=True)
+        if not self._any:
+            return rows
+        before = squares(rows)
+        both = np.vstack([self._numbers[:, present], rows])
+        strata = self._strata[present]
+        both -= group_means(both, strata, int(strata.max()) + 1)[:, strata]
+        # Gram and Schmidt's method, since a solver's bits may depend on its threads.
+        for i, axis in enumerate(both[: len(self._numbers)]):
+            if (length := float(np.einsum("t,t", axis, axis))) > 1e-9:
+                both[i + 1 :] -= np.outer(np.einsum("it,t->i", both[i + 1 :], axis) / length, axis)
+        rows = both[len(self._numbers) :]
+        rows[squares(rows) < 1e-12 * before] = 0
+        return rows
+
+
+class Filtered(NamedTuple):
+    """Series of unit length, and each one's share of power at each frequency."""
+
+    values: Series
+    power: Series
+
+
+class Scores:
+    """The centred normal scores of some columns, with 0 where a value is missing.
+
+    A column is one series, but unordered labels are a series for each class.
+    """
+
+    def __init__(
+        self, columns: Sequence[_core.Column], layout: Layout, conditions: Conditions, threads: int
+    ) -> None:
+        self.columns = columns
+        self._layout = layout
+        values = _normal_scores(columns, layout.size, threads)[:, layout.order]
+        classes = {i: _classes(values[i]) for i, c in enumerate(columns) if _is_unordered(c)}
+        self.parts = np.array([len(classes.get(i, "1")) for i in range(len(columns))], np.intp)
+        self.starts = np.cumsum(self.parts) - self.parts
+        if classes:
+            values = np.vstack([classes.get(i, row) for i, row in enumerate(values)])
+
+        gapped = np.repeat([column.missing > 0 for column in columns], self.parts)
+        self.present: Flags | None = None
+        if gapped.any() or not conditions.present.all():
+            self.present = ~np.isnan(values) & conditions.present
+            self.values = np.zeros_like(values)
+            for rows in filter(len, [np.flatnonzero(~gapped), *np.argwhere(gapped)]):
+                if (present := self.present[rows[0]]).any():
+                    cells = np.ix_(rows, present)
+                    self.values[cells] = conditions.residuals(values[cells], present)
+        else:
+            self.values = conditions.residuals(values, slice(None))
+
+    @cached_property
+    def shape(self) -> tuple[Floats, Floats]:
+        """Each series' skewness and excess kurtosis."""
+        count = self._layout.size if self.present is None else self.present.sum(axis=1)
+        square = self.values * self.values
+        total = np.maximum(square.sum(axis=1), 1e-30)
+        skew = np.einsum("it,it->i", square, self.values) * np.sqrt(count) / total**1.5
+        return skew, squares(square) * count / total**2 - 3
+
+    @cached_property
+    def sort_keys(self) -> list[bool]:
+        """Whether each column only rises, only falls, or has each of its labels in one run."""
+        found = []
+        for column in self.columns:
+            ranks = _core.mid_ranks([column], column.rows, 1)[0]
+            steps = np.diff(ranks[~np.isnan(ranks)])
+            in_runs = column.is_label and np.count_nonzero(steps) < column.levels
+            found.append(bool(in_runs or (steps >= 0).all() or (steps <= 0).all()))
+        return found
+
+    @cached_property
+    def means(self) -> Floats:
+        """The mean in each group, about the mean of those, and 0 for a group with no value."""
+        filled = self._means(self.present) > 0 if self.present is not None else True
+        means = self._own_means
+        count = np.maximum(np.broadcast_to(filled, means.shape).sum(axis=1, keepdims=True), 1)
+        centred = (means - means.sum(axis=1, keepdims=True) / count) * filled
+        centred[squares(centred) < 1e-20] = 0
+        return _of_unit_length(centred)
+
+    @cached_property
+    def filtered(self) -> list[Filtered]:
+        """Within groups, each series with its spectrum flattened, and with no shift in time."""
+        values = self.values
+        if self._layout.count > 1:
+            values = values - self._own_means[:, self._layout.group]
+            values[squares(values) < 1e-12 * squares(self.values)] = 0
+        size = self._layout.size
+        # Tapered ends and bridged gaps make no jump, which a filter would turn into a spike.
+        ramp = np.minimum(np.arange(0.5, size), np.arange(0.5, size)[::-1]) / (_TAPER * size)
+        taper = np.sin(np.pi / 2 * np.minimum(ramp, 1)) ** 2
+        values = self._bridged(values).astype(np.float32)
+        for term in range(min(_TREND_TERMS, 1 + size // 16)):
+            wave = np.cos(np.pi * term * np.arange(0.5, size) / size).astype(np.float32)
+            values -= np.outer(np.einsum("it,t->i", values, wave) / (wave * wave).sum(), wave)
+        values *= taper.astype(np.float32)
+        terms = fft.dct(
+            values, n=fft.next_fast_len(size, real=True), norm="ortho", overwrite_x=True
+        )
+        terms[_near_lines(terms * terms)] = 0
+        power = terms * terms
+        spectrum = np.abs(ndimage.uniform_filter1d(power, _SPECTRUM_TERMS))
+        spectrum += 1e-7 * power.mean(axis=1, keepdims=True) + 1e-30
+        # Neighbouring cosines together hold what the sine and cosine of one frequency would.
+        power = ndimage.uniform_filter1d(power, 3)
+
+        found = []
+        for exponent in _POWERS:
+            weight = spectrum**exponent
+            flat = fft.idct(terms * weight, norm="ortho", overwrite_x=True)[:, :size]
+            if self.present is not None:
+                flat *= self.present
+            share = power * weight * weight
+            share /= np.maximum(share.sum(axis=1, keepdims=True), 1e-30)
+            found.append(Filtered(_of_unit_length(flat), share))
+        return found
+
+    def _means(self, rows: Floats | Flags) -> Floats:
+        return group_means(rows, self._layout.group, self._layout.count)
+
+    @cached_property
+    def _own_means(self) -> Floats:
+        means = self._means(self.values)
+        return (
+            means if self.present is None else means / np.maximum(self._means(self.present), 1e-30)
+        )
+
+    def _bridged(self, values: Floats) -> Floats:
+        if self.present is None:
+            return values
+        times = np.arange(values.shape[1])
+        return np.array(
+            [
+                np.interp(times, times[present], row[present]) if present.any() else 0 * row
+                for row, present in zip(values, self.present, strict=True)
+            ]
+        )
+
+
+def _near_lines(power: Series) -> Flags:
+    """The terms at and around each sharp peak of a spectrum, which a fixed cycle makes."""
+    near = np.abs(ndimage.uniform_filter1d(power, 3)) + 1e-30
+    level = ndimage.uniform_filter1d(np.log(near), _SPECTRUM_TERMS)
+    step = _SPECTRUM_TERMS // 2 + _LINE_WIDTH // 2
+    level = np.pad(level, ((0, 0), (step, step)), "edge")
+    level[:, :step] = 60  # the slowest terms are often the largest, and are no cycle
+    is_line = near > _LINE_HEIGHT * np.exp(np.maximum(level[:, : -2 * step], level[:, 2 * step :]))
+    return np.asarray(ndimage.maximum_filter1d(is_line, _LINE_WIDTH))
+
+
+def group_means(rows: Floats | Flags, group: Indices, count: int) -> Floats:
+    sizes = np.maximum(np.bincount(group, minlength=count), 1)
+    return np.array([np.bincount(group, row, count) for row in rows]) / sizes
+
+
+def _of_unit_length[Rows: Series](rows: Rows) -> Rows:
+    rows /= np.sqrt(np.maximum(squares(rows), 1e-30))[:, None].astype(rows.dtype)
+    return rows
+
+
+def _codes(columns: Sequence[_core.Column]) -> Indices:
+    """0, 1, 2, ... for each combination of values."""
+    ranks = np.nan_to_num(_core.mid_ranks(columns, columns[0].rows, 1))
+    codes = np.zeros(ranks.shape[1], np.intp)
+    for row in (2 * ranks).astype(np.intp):
+        codes = np.unique_inverse(codes * (2 * row.size + 1) + row)[1]
+    return codes
+
+
+def _normal_scores(columns: Sequence[_core.Column], size: int, threads: int) -> Floats:
+    ranks = _core.mid_ranks(columns, size, threads)
+    for row, column in zip(ranks, columns, strict=True):
+        if column.missing:
+            special.ndtri(row / (size - column.missing + 1), out=row)
+        else:
+            _quantiles(size).take((2 * row).astype(np.intp), out=row, mode="clip")
+    return ranks
+
+
+@lru_cache(1)
+def _quantiles(size: int) -> Floats:
+    """The normal score of each mid-rank, at twice that rank."""
+    return np.asarray(special.ndtri(np.arange(2 * size + 1) / 2 / (size + 1)))
+
+
+def _is_unordered(column: _core.Column) -> bool:
+    return column.kind == _core.Kind.nominal and column.levels > 2
+
+
+def _classes(row: Floats) -> Floats:
+    """An indicator for each of the commonest values, in an order that their codes do not affect."""
+    levels, first, sizes = np.unique(row[~np.isnan(row)], return_index=True, return_counts=True)
+    chosen = levels[np.lexsort((first, -sizes))[:_MOST_CLASSES]]
+    return np.where(np.isnan(row), np.nan, row == chosen[:, None])
