@@ -156,7 +156,7 @@ def test_pruning_keeps_a_curved_tree_and_a_diamond(rng):
             "s": q + r + e[7],
         }
     )
-    direct = {tuple(pair) for pair in "ab bc ad pq pr qs rs".split()}
+    direct = {tuple(pair) for pair in ["ab", "bc", "ad", "pq", "pr", "qs", "rs"]}
     assert ends(om.network(frame)) > direct | {("a", "c"), ("p", "s"), ("q", "r")}
     assert ends(om.network(frame, prune=True, fdr=0.01)) == direct
     assert ends(om.network(frame[["a", "b"]], frame[["c", "d"]], prune=True, fdr=0.01)) == {

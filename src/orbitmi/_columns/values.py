@@ -424,8 +424,10 @@ def prepare(
     columns: Sequence[Values], kinds: Sequence[_core.Kind], seed: int, threads: int
 ) -> list[_core.Column]:
     """Sort and type the columns in the core."""
+    # An array that came over a network may start at any byte.
+    arrays = [c.array if c.array.flags.aligned else c.array.copy() for c in columns]
     try:
-        return _core.prepare([column.array for column in columns], kinds, seed, threads)
+        return _core.prepare(arrays, kinds, seed, threads)
     except ValueError:
         for column in columns:
             check_finite(column)

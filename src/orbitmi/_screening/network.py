@@ -21,8 +21,8 @@ from orbitmi._screening.remote import check_executor
 from orbitmi._screening.study import Study
 from orbitmi._screening.tiles import Runner, Task, cut
 from orbitmi._screening.two_tables import TwoTables
-lazy from orbitmi._series.lags import checked_lags
 from orbitmi._significance import tails
+lazy from orbitmi._series.lags import checked_lags
 
 # Pairs that cannot become significant are dropped whenever more than this many are held.
 _LEAST_HELD = 2**18

@@ -18,10 +18,10 @@ from orbitmi._screening.gaps import information, weigh_both
 from orbitmi._screening.study import Study
 from orbitmi._screening.tiles import Block, tile_side
 from orbitmi._series.copula import Copula
-lazy from orbitmi._series.scan import LagScan
 from orbitmi._series.scores import Flags, Scores
 from orbitmi._significance import bulk
 from orbitmi._significance.dependence import DependenceTest
+lazy from orbitmi._series.scan import LagScan
 
 type Edges = NDArray[np.void]
 

@@ -55,7 +55,7 @@ class Layout:
         return spaced
 
     def moved(self, column: _core.Column, lag: int, seed: int) -> _core.Column:
-        """The column with the value from `lag` rows before, or none if the group has no such row."""
+        """The column as it was `lag` rows before, and missing where its group has no such row."""
         if lag == 0:
             return column
         late = np.arange(max(lag, 0), self.size + min(lag, 0))
