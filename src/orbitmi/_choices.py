@@ -7,7 +7,7 @@ from collections.abc import Collection
 from functools import cache
 from typing import Literal, TypeAliasType, get_args
 
-type EstimatorMethod = Literal["auto", "ksg1", "ksg2", "lnc", "plugin", "binned"]
+type EstimatorMethod = Literal["auto", "ksg1", "ksg2", "lnc", "copula", "plugin", "binned"]
 type TableMethod = Literal["auto", "copula"]
 type EntropyMethod = Literal["auto", "knn", "plugin", "binned"]
 type TransformName = Literal["auto", "rank", "standardize", "none"]

@@ -101,8 +101,7 @@ class Scatter {
   // in a nested model are those of the wider one plus independent terms, so the cumulants subtract
   // as the entropies do (Wilks 1932).
   void add_entropy(const Indices& columns, double sign, Moments& total) const {
-    // Neither ranks nor floats resolve less.
-    const double least = std::max(1 / rows_, 0.1 * kCopy * rows_);
+    const double least = least_unexplained(rows_) * rows_;
     double freedom = freedom_;
     for (const double left : unexplained(columns)) {
       const Moments chance = half_log_chi2(freedom--);
@@ -241,6 +240,8 @@ Dense standard_scores(const Column& column, const Context& context) {
   scores.standardize();
   return scores;
 }
+
+double least_unexplained(double rows) { return std::max(1 / (rows * rows), 0.1 * kCopy); }
 
 double gaussian_bias(std::size_t x_dims, std::size_t y_dims, double freedom) {
   double bias = 0;

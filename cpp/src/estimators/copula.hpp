@@ -12,6 +12,9 @@ namespace orbitmi {
 // The same as the public copula_scores, for a complete column, at mean 0 and variance 1.
 Dense standard_scores(const Column& column, const Context& context);
 
+// The least share of a column's variance that ranks and floats can tell from none.
+double least_unexplained(double rows);
+
 // What the Gaussian formula gives on average for unrelated blocks of these widths.
 double gaussian_bias(std::size_t x_dims, std::size_t y_dims, double freedom);
 

@@ -54,9 +54,13 @@ def mutual_info(
         Numbers, dates, labels or a mix. Rows are matched by position; pandas indexes must agree.
     k : int, optional
         Neighbours: 5, or for LNC 10 or twice the number of columns.
-    method : {"auto", "ksg1", "ksg2", "lnc", "plugin", "binned"}
+    method : {"auto", "ksg1", "ksg2", "lnc", "copula", "plugin", "binned"}
         "auto" is KSG-1 with labels as strata, and for labels alone the plug-in value less its
-        chance part.
+        chance part. With several columns in x or y, or four or more continuous conditions, it
+        first finds the few summaries that matter. "ksg1" and "ksg2" are the textbook formulas,
+        and "lnc" corrects the second for very strong dependence. "copula" is the Gaussian formula
+        on normal scores, which is steadier and faster but sees only monotone links. "plugin"
+        counts equal values, and "binned" bins.
     transform : {"auto", "rank", "standardize", "none"}
         "auto" is "rank", but raw values for LNC.
     discrete : bool, str, sequence or dict, optional
@@ -92,6 +96,28 @@ def mutual_info(
     -------
     float
         Not clipped, so independent columns scatter around 0.
+
+    See Also
+    --------
+    mutual_info_interval : The estimate with a confidence interval.
+    independence_test : Whether it is more than chance.
+    screen : One estimate and test for each column of a table.
+    linfoot : The estimate on the scale of a correlation.
+
+    References
+    ----------
+    Kraskov, Stögbauer and Grassberger (2004). Estimating mutual information. Physical Review E 69,
+    066138. https://doi.org/10.1103/PhysRevE.69.066138
+
+    Frenzel and Pompe (2007). Partial mutual information for coupling analysis of multivariate time
+    series. Physical Review Letters 99, 204101. https://doi.org/10.1103/PhysRevLett.99.204101
+
+    Ross (2014). Mutual information between discrete and continuous data sets. PLoS ONE 9, e87357.
+    https://doi.org/10.1371/journal.pone.0087357
+
+    Ince and others (2017). A statistical framework for neuroimaging data analysis based on mutual
+    information estimated via a Gaussian copula. Human Brain Mapping 38, 1541-1573.
+    https://doi.org/10.1002/hbm.23471
 
     Examples
     --------
@@ -132,8 +158,27 @@ def linfoot(mi: Sequence[float] | NDArray[Any]) -> Floats: ...
 def linfoot(mi: Any) -> Any:
     """Put mutual information in nats on the scale of a correlation: sqrt(1 - exp(-2 mi)).
 
-    For a Gaussian pair this is the absolute correlation. Negative estimates give 0. Takes numbers,
-    arrays and data frames.
+    For a Gaussian pair this is the absolute correlation.
+
+    Parameters
+    ----------
+    mi : float, array, Series or data frame
+        In nats. Negative estimates give 0.
+
+    Returns
+    -------
+    float, array, Series or data frame
+        From 0 to 1, in the shape of `mi`.
+
+    See Also
+    --------
+    mutual_info : The estimate in nats.
+    screen : Reports this scale as `r_info`.
+
+    References
+    ----------
+    Linfoot (1957). An informational measure of correlation. Information and Control 1, 85-89.
+    https://doi.org/10.1016/S0019-9958(57)90116-X
 
     Examples
     --------

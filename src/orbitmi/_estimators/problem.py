@@ -27,6 +27,7 @@ _METHODS: dict[EstimatorMethod, _core.Method] = {
     "ksg1": _core.Method.ksg1,
     "ksg2": _core.Method.ksg2,
     "lnc": _core.Method.lnc,
+    "copula": _core.Method.copula,
     "plugin": _core.Method.plugin,
     "binned": _core.Method.plugin,
 }
@@ -49,6 +50,11 @@ class Problem(NamedTuple):
 
     def estimate(self) -> float:
         value, rows = _core.mutual_info(self.job, self.options, self.settings.threads)
+        if math.isnan(value) and self.options.method == _core.Method.copula:
+            raise ValueError(
+                f"method='copula' needs more rows than columns and combinations of labels together,"
+                f" but there are {rows:,}; pass more rows or fewer columns"
+            )
         if math.isnan(value):
             raise too_few_rows(self.settings.k, rows)
         return value
@@ -82,6 +88,8 @@ def pose(
     choice("method", method, EstimatorMethod)
     choice("transform", transform, TransformName)
     check_bins_apply(bins, method, ("binned",))
+    if method == "copula" and transform not in ("auto", "rank"):
+        raise ValueError(f"transform={transform!r} has no use with method='copula', which ranks")
     automatic_alpha = isinstance(alpha, str) and choice("alpha", alpha, ("auto",))
     if not automatic_alpha and method != "lnc":
         raise ValueError(f"alpha={alpha!r} has no use with method={method!r}; pass method='lnc'")
@@ -100,7 +108,7 @@ def pose(
     elif method == "binned":
         arguments = [binned(argument, bins) for argument in arguments]
 
-    numbers = _core.Kind.automatic if method == "auto" else _core.Kind.continuous
+    numbers = _core.Kind.automatic if method in ("auto", "copula") else _core.Kind.continuous
     if duplicates is None and method != "auto":
         duplicates = "keep"  # a named formula takes the rows as they are
     arguments, job = prepare_distinct(arguments, lambda a: a.kind(numbers), settings, duplicates)
