@@ -29,6 +29,34 @@ def test_row_ids_rank_last_even_where_they_follow_the_target(rng, name):
     assert found.iloc[-1][["name", "kind", "mi"]].tolist() == [name, "identifier", 0]
 
 
+@pytest.mark.parametrize(
+    ("name", "numbers"),
+    [
+        ("ID", np.arange(12)),
+        ("case", np.arange(0, 120, 3)),
+        ("rownames", np.r_[np.arange(90), np.arange(10)]),
+    ],
+)
+def test_ids_that_are_few_or_have_gaps_or_repeats(rng, name, numbers):
+    assert first({name: numbers}, numbers + rng.normal(size=numbers.size)).kind == "identifier"
+
+
+def test_an_odd_column_does_not_stop_the_table(rng):
+    x, e = rng.normal(size=(2, 2000))
+    table = {
+        "ratio": np.where(x == x.max(), np.inf, x),
+        "lists": [[i] for i in range(2000)],
+        "essays": ["a" * 10_000, *rng.choice(["b", "c"], 1999)],
+    }
+    found = om.screen(table, x + 0.5 * e).set_index("name")
+    assert found.mi["ratio"] == om.mutual_info(x, x + 0.5 * e)
+    assert "infinite" in found.note["ratio"]
+    assert found.kind[["lists", "essays"]].tolist() == ["unreadable", "categorical"]
+    assert "list" in found.note["lists"]
+    with pytest.raises(ValueError, match=r"target 'lists' holds.*choose another"):
+        om.screen(table, "lists")
+
+
 def test_rows_numbered_after_a_sort_are_identifiers_whatever_their_name(rng):
     for target in (np.sort(rng.normal(size=300)), np.repeat(["c", "a", "b"], 100)):
         assert first({"a": np.arange(300)}, target).kind == "identifier"

@@ -51,14 +51,27 @@ def test_process_pool(table, tmp_path):
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
         for data in (table, tmp_path / "table.parquet", tmp_path / "table.csv"):
             assert_same_as_local(pool, data)
-        with pytest.raises(ValueError, match="'x7' holds infinity"):
-            om.screen(table.assign(x7=np.inf), "y", executor=pool)
+        with pytest.raises(ValueError, match="'label' is in continuous"):
+            om.screen(table, "y", continuous="label", executor=pool)
 
 
 def test_dask(table, client, tmp_path):
     table.to_parquet(tmp_path / "table.parquet")
     assert_same_as_local(client, table)
     assert_same_as_local(client.get_executor(), tmp_path / "table.parquet")
+
+
+@pytest.mark.filterwarnings("error")
+def test_dask_gets_a_long_table_apart_from_its_graph(client, rng):
+    data = rng.integers(3, size=(700_000, 3)).astype(float)
+    assert_same_as_local(client, data, 0)
+
+
+def test_warnings_of_dask_workers_reach_the_caller(client, rng, tmp_path):
+    x, y = rng.normal(size=(2, 300))
+    pd.DataFrame({"y": y, "x": ["high", *map(str, x[1:])]}).to_parquet(tmp_path / "t.parquet")
+    with pytest.warns(UserWarning, match="high"):
+        om.screen(tmp_path / "t.parquet", "y", executor=client)
 
 
 def kill_once_then(marker, function, *arguments):
@@ -87,6 +100,25 @@ def test_dask_survives_the_death_of_a_worker(table, client, tmp_path):
     assert_same_as_local(Saboteur(client.get_executor(), tmp_path / "killed"), table)
     client.wait_for_workers(2, timeout=120)
     assert len(before - set(client.run(os.getpid).values())) == 1
+
+
+def test_scattered_batches_that_are_lost_are_sent_again(client, rng, monkeypatch):
+    scatter, lost = client.scatter, []
+
+    def lose_the_first(*arguments, **options):
+        futures = scatter(*arguments, **options)
+        if not lost:
+            lost.append(futures[0].key)
+            client.run_on_scheduler(forget, lost[0])
+        return futures
+
+    monkeypatch.setattr(client, "scatter", lose_the_first)
+    assert_same_as_local(client, rng.normal(size=(40_000, 3)), 0)
+    assert lost
+
+
+def forget(key, dask_scheduler):
+    dask_scheduler.transitions({key: "released"}, stimulus_id="test")
 
 
 def test_a_number_is_no_executor(table):

@@ -9,6 +9,7 @@ from orbitmi._choices import (
     AngleLayout,
     IndependenceMethod,
     MarkerSize,
+    Missing,
     PageTheme,
     RadialScale,
     SelectionMethod,
@@ -41,6 +42,15 @@ _SUMMARIES = {
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"orbitmi: error: {message} (see {self.prog} --help)\n")
+
+    def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
+        parsed = super().parse_args(args, namespace)
+        if not getattr(parsed, "data", None):
+            # In "--target y table.csv", the file arrives as a second target.
+            if len(getattr(parsed, "target", ())) < 2:
+                self.error("the following arguments are required: FILE_OR_DATASET")
+            parsed.data = [parsed.target.pop()]
+        return parsed
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -78,7 +88,7 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_argument(
             "data",
             metavar="FILE_OR_DATASET",
-            nargs="+",
+            nargs="*",
             help="a CSV, Parquet, Excel, Arrow, JSON Lines or .npy file; a folder, a pattern or"
             " several files; - for standard input; or an example: mpg, penguins, tips, titanic",
         )
@@ -109,11 +119,21 @@ def _target(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "-t",
         "--target",
-        metavar="NAME",
-        help="the column to explain (default: the one most related to the others)",
+        **_several("NAME"),
+        help="the column(s) to explain (default: the one most related to the others)",
     )
     _given(command)
+    _columns(command, "informative")
     _duplicates(command)
+
+
+def _columns(command: argparse.ArgumentParser, missing: Missing) -> None:
+    command.add_argument("--exclude", **_several("NAME"), help="columns to leave out")
+    command.add_argument(
+        "--missing",
+        choices=words(Missing),
+        help=f"whether being missing is information, or rows are left out (default: {missing})",
+    )
 
 
 def _given(command: argparse.ArgumentParser) -> None:

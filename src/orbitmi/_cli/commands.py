@@ -62,11 +62,16 @@ def _load(sources: list[str], keywords: Keywords) -> Data:
 
 def _take_target(data: Data, keywords: Keywords) -> Any:
     if "target" in keywords:
-        return keywords.pop("target")
-    shared = ("categorical", "continuous", "k", "duplicates", "seed", "n_jobs")
+        names = keywords.pop("target")
+        return names[0] if len(names) == 1 else names
+    shared = ("categorical", "continuous", "exclude", "k", "duplicates", "seed", "n_jobs")
     target = om.select_target(data, **{name: keywords[name] for name in shared if name in keywords})
     tell(f"no --target, so using {target!r}, the column most related to the others")
     return target
+
+
+def _named(target: Any) -> str:
+    return ", ".join(target) if isinstance(target, list) else str(target)
 
 
 def _title(subject: str, data: Data, keywords: Keywords) -> str:
@@ -106,14 +111,19 @@ def _screen(data: Data, keywords: Keywords) -> Report:
     with _cluster(keywords.pop("scheduler", None)) as executor:
         target = _take_target(data, keywords)
         frame = om.screen(data, target, executor=executor, **keywords)
-    title = _title(f"Mutual information ({_unit(keywords)}) with {target}", data, keywords)
+    subject = _named(target)
+    if "positive_class" in frame.attrs:
+        subject += f" (high is {frame.attrs['positive_class']})"
+    title = _title(f"Mutual information ({_unit(keywords)}) with {subject}", data, keywords)
     return Report(title, frame, render_table(frame))
 
 
 def _select(data: Data, keywords: Keywords) -> Report:
     target = _take_target(data, keywords)
     frame = om.select_features(data, target, **keywords)
-    return Report(_title(f"Features for {target}", data, keywords), frame, render_table(frame))
+    return Report(
+        _title(f"Features for {_named(target)}", data, keywords), frame, render_table(frame)
+    )
 
 
 def _matrix(data: Data, keywords: Keywords) -> Report:
@@ -181,7 +191,7 @@ def _orbits(data: Data, keywords: Keywords) -> Report:
     frame = system.to_df()
     hint = "Add -o NAME.html for the plot, or -o NAME.csv for every quantity."
     return Report(
-        _title(f"Orbits around {target}", data, keywords),
+        _title(f"Orbits around {_named(target)}", data, keywords),
         frame,
         f"{render_table(frame[_ORBIT_COLUMNS])}\n\n{hint}",
         write_page=lambda path: system.to_html(path, theme=theme),

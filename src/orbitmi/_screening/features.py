@@ -13,7 +13,7 @@ from orbitmi._columns.values import Values, prepare
 from orbitmi._options import Settings
 from orbitmi._screening.identifiers import is_sort_key, numbering
 
-UNSCORED = ("constant", "empty", "identifier")
+UNSCORED = ("constant", "empty", "identifier", "unreadable")
 # Where most labels differ, those of fewer rows than this are pooled.
 _COMMON_ROWS = 5
 # A column of names says something only through this many rows that stand out, and this share.
@@ -75,6 +75,8 @@ class FeatureMaker:
     ) -> Feature:
         levels, missing = column.levels, column.missing
         present = column.rows - missing
+        if values.dismissed:
+            return Feature(column, values.dismissed, values.note)
         if levels == 0:
             return Feature(column, "empty", "empty: every value is missing")
         if copies is not None:
@@ -88,7 +90,7 @@ class FeatureMaker:
             return Feature(column, "constant", "constant")
 
         if kind == _core.Kind.nominal:
-            feature = self._labels(column, values, declared)
+            feature = self._labels(column, declared)
         elif kind == _core.Kind.automatic and (found := numbering(name, values, levels, present)):
             feature = self._counter(column, values, found)
         elif values.nature == "datetime":
@@ -96,6 +98,8 @@ class FeatureMaker:
         else:
             feature = Feature(column, "discrete" if column.is_label else "continuous", "")
 
+        if values.note:
+            feature = feature._replace(note=joined(feature.note, values.note))
         if gaps is None:
             return feature
         if feature.scored:
@@ -105,10 +109,9 @@ class FeatureMaker:
             return Feature(same, "categorical", "only whether it is missing is scored", gaps)
         return feature
 
-    def _labels(self, column: _core.Column, values: Values, declared: bool) -> Feature:
+    def _labels(self, column: _core.Column, declared: bool) -> Feature:
         """A label that one row has alone says nothing, but that it is rare may."""
         levels, present = column.levels, column.rows - column.missing
-        note = "numbers stored as text were read as labels" if values.looks_numeric() else ""
         mostly_distinct = levels > max(present // 2, 2)
         if self.pools and (mostly_distinct or levels > _LEAST_ROWS):
             sizes = column.level_sizes
@@ -116,13 +119,11 @@ class FeatureMaker:
             pooled, common_rows = np.count_nonzero(rare), sizes[~rare].sum()
             if pooled >= _LEAST_ROWS and common_rows >= _enough(present):
                 column = prepared(_pooled(column, rare), _core.Kind.nominal, self.settings)
-                return Feature(
-                    column, "categorical", joined(f"{pooled:,} rare labels were pooled", note)
-                )
+                return Feature(column, "categorical", f"{pooled:,} rare labels were pooled")
         if mostly_distinct:
             found = f"identifier: {levels:,} different labels in {present:,} rows"
-            return Feature(column, "identifier", joined(found, note))
-        return Feature(column, "categorical", note)
+            return Feature(column, "identifier", found)
+        return Feature(column, "categorical", "")
 
     def _counter(self, column: _core.Column, values: Values, found: str) -> Feature:
         if found == "unnamed" and self.target is not None and not is_sort_key(values, self.target):

@@ -25,6 +25,7 @@ class Evidence(NamedTuple):
     mi: Floats
     pvalue: Floats
     in_gaps: Floats  # the part of `mi` that does not need both values
+    gap_pvalue: Floats  # of that part
     rows: NDArray[np.int64]  # that `mi` speaks for, with or without a value
     of_values: Findings  # on the rows that have both values
 
@@ -79,14 +80,16 @@ def information(
 
 
 def _plain(found: Findings) -> Evidence:
-    return Evidence(found.mi, found.pvalue, np.zeros(found.mi.size), found.rows, found)
+    return Evidence(
+        found.mi, found.pvalue, np.zeros(found.mi.size), np.ones(found.mi.size), found.rows, found
+    )
 
 
 def _joined(
     values: Evidence, gaps: Evidence, where: NDArray[np.intp], varies: NDArray[np.bool_]
 ) -> Evidence:
     """Add the term of the gaps to the entries `where`."""
-    mi, pvalue, in_gaps, rows = (np.array(field) for field in values[:4])
+    mi, pvalue, in_gaps, gap_pvalue, rows = (np.array(field) for field in values[:5])
     present = rows[where] / np.maximum(gaps.rows, 1)
     # Bonferroni's inequality, with weights that do not depend on the target's values. A few gaps
     # can tell little, and so take little from the test of the values.
@@ -96,5 +99,6 @@ def _joined(
     pvalue[where] = np.where(testable, np.minimum(both, 1), gaps.pvalue)
     mi[where] = gaps.mi + present * np.nan_to_num(mi[where])
     in_gaps[where] = gaps.mi + present * in_gaps[where]
+    gap_pvalue[where] = np.minimum(gap_pvalue[where], gaps.pvalue)
     rows[where] = gaps.rows
-    return Evidence(mi, pvalue, in_gaps, rows, values.of_values)
+    return Evidence(mi, pvalue, in_gaps, gap_pvalue, rows, values.of_values)

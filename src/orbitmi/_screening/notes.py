@@ -33,7 +33,8 @@ def remarks(
     leaks = (mi > min(0.9 * ceiling, _LEAK_NATS)) & (ceiling > 0.01)
     # A few rows that agree with the target do not make a column a copy of it.
     leaks |= (np.abs(found.spearman) > 0.999) & (found.pvalue < 1e-6)
-    saturated = real & (found.mi > np.log(np.maximum(found.rows, 1) / study.settings.k) - 1)
+    most = np.log(np.maximum(found.rows, 1) / study.settings.k)
+    saturated = real & (found.mi > np.maximum(most - 1, most / 2))
     saturated &= (found.pvalue < 0.05) & (not all(y.is_label for y in study.fixed_job.y))
     for index in np.flatnonzero(saturated):
         saturated[index] = not features[index].column.is_label
@@ -45,7 +46,7 @@ def remarks(
     exact[where] = _coarse_information(study, [features[i] for i in where]) < 0.2 * found.mi[where]
     return {
         _LEAK: real & leaks,
-        _GAPS: real & (evidence.in_gaps > mi / 2) & (mi > 0),
+        _GAPS: real & (evidence.in_gaps > np.maximum(mi / 2, 0)) & (evidence.gap_pvalue <= 0.05),
         _SATURATED: saturated,
         _EXACT: exact,
     }

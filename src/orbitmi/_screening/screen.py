@@ -53,7 +53,7 @@ def screen(
     ----------
     data : table or path
         A pandas, polars or Arrow table, a dict of columns, a 2-D array or memory map, a SciPy
-        sparse matrix, or the path of a CSV, TSV or Parquet file.
+        sparse matrix, or the path of a file.
     target : names, positions or array
         Several columns are taken together, as one variable. Rows that lack it are left out.
     given : names, positions or array, optional
@@ -75,7 +75,8 @@ def screen(
     k : int
         Neighbours.
     duplicates : {"drop", "keep"}
-        "drop" counts exact copies of a row once, unless chance explains them, and warns.
+        "drop" counts exact copies of a row once, unless chance explains them, and warns. After a
+        one-to-many join it counts each record once in the columns that repeat it with the target.
     base : float
         e for nats, 2 for bits.
     progress : bool, optional
@@ -88,9 +89,16 @@ def screen(
     Returns
     -------
     pandas.DataFrame
-        A row for each other column, strongest first, with the columns name, kind, n, mi, r_info,
-        pearson, spearman, nonlinearity, pvalue, qvalue and note. ``attrs`` holds "n_rows" and
-        "duplicate_rows".
+        A row for each other column, with the columns name, kind, n, mi, r_info, pearson, spearman,
+        nonlinearity, pvalue, qvalue and note. Significant columns come first, strongest first, and
+        those that cannot be scored last. ``attrs`` holds "n_rows" and "duplicate_rows", and for a
+        target of two labels "positive_class", towards which a positive correlation points.
+
+    See Also
+    --------
+    select_features : The columns that add most to each other.
+    orbits : The ranking as a figure.
+    mutual_info_matrix : Every pair of columns.
 
     Examples
     --------
@@ -126,7 +134,7 @@ def required(target: Target | None) -> Target:
 def measure(
     study: Study, progress: bool | None = None, executor: Executor | None = None
 ) -> pd.DataFrame:
-    """`screen`'s columns, with position, r_mono and rank_pvalue as well."""
+    """`screen`'s columns, with position, r_mono, rank_pvalue, null_sd and null_skew as well."""
     study.check_target()
     if not study.positions:
         raise ValueError("data has no column besides the target and given; pass more columns")
@@ -180,6 +188,8 @@ def _measure_batch(study: Study, positions: Sequence[int], ceiling: float) -> di
         "nonlinearity": _nonlinearity(found.mi, r_mono, found, tested & (found.pvalue <= _LEVEL)),
         "pvalue": pvalue,
         "rank_pvalue": found.rank_pvalue,
+        "null_sd": found.null_sd * found.rows / np.maximum(evidence.rows, 1),
+        "null_skew": found.null_skew,
         "note": notes,
         "tested": tested,
     }
@@ -191,4 +201,5 @@ def _nonlinearity(mi: Floats, r_mono: Floats, found: Findings, real: Any) -> Flo
     noise = found.null_sd * tails.gamma_quantile(0.975, found.null_skew)
     beyond_noise = real & (excess > np.maximum(noise, 0))
     share = (r_mono / np.where(beyond_noise, linfoot(mi), 1)) ** 2
-    return np.where(np.isnan(r_mono), np.nan, np.where(beyond_noise, np.clip(1 - share, 0, 1), 0))
+    curved = np.where(beyond_noise, np.clip(1 - share, 0, 1), 0)
+    return np.asarray(np.where(np.isnan(r_mono), np.nan, curved))

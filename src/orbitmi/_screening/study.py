@@ -258,6 +258,8 @@ class Study:
         for source, feature in zip(self.fixed, self._prepared_fixed, strict=True):
             role = "target" if source in self.targets else "given"
             kind = feature.kind
+            if kind == "unreadable":
+                raise ValueError(f"{role} {source.name!r} {feature.note}; choose another column")
             useless = ("empty", "identifier") + (("constant",) if role == "target" else ())
             # Row numbers are a fair target or condition: they stand for time.
             if kind in useless and feature.column.is_label:
@@ -281,7 +283,7 @@ class Study:
             return self, positions
         inside = [source.position for source in self._set_aside if source.table is self.table]
         needed = [*positions, *inside]
-        table = ListedTable([self.table.names[p] for p in needed], self.table.fetch(needed))
+        table = self.table.part(needed)
         moved = {old: new for new, old in enumerate(needed)}
         fixed = tuple(
             Source(table, moved[source.position]) if source.table is self.table else source
