@@ -2,6 +2,10 @@
 
 #include "bind.hpp"
 
+#include <algorithm>
+#include <memory>
+#include <stdexcept>
+
 namespace orbitmi::bindings {
 namespace {
 
@@ -16,6 +20,25 @@ std::vector<bool> ask_each(std::size_t count, int threads, const Ask& ask) {
   });
 }
 
+std::vector<std::unique_ptr<Column>> take_rows(
+    const Columns& columns, const std::vector<py::array_t<Row, py::array::c_style>>& rows,
+    int threads) {
+  if (rows.size() != columns.size()) throw std::invalid_argument("each column needs its rows");
+  return run(threads, [&](const Context& context) {
+    std::vector<std::unique_ptr<Column>> taken(columns.size());
+    const std::size_t size = rows.empty() ? 0 : rows[0].size();
+    context.for_each_job(columns.size(), size, [&](std::size_t i, const Context& inner) {
+      const Column& column = *columns[i];
+      Buffer<Row> chosen(rows[i].size());
+      std::copy_n(rows[i].data(), chosen.size(), chosen.data());
+      if (!chosen.empty() && std::ranges::max(chosen) >= column.rows())
+        throw std::invalid_argument("a row is past the end");
+      taken[i] = std::make_unique<Column>(column.take(chosen, column.kind(), inner));
+    });
+    return taken;
+  });
+}
+
 }  // namespace
 
 void bind_series(py::module_& m) {
@@ -27,6 +50,7 @@ void bind_series(py::module_& m) {
     return to_array(
         run(threads, [&](const Context& c) { return pointwise_mutual_info(job, options, c); }));
   });
+  m.def("take_rows", &take_rows);
   m.def("follow_order", [](const Columns& columns, int threads) {
     return ask_each(columns.size(), threads,
                     [&](std::size_t i, const Context& c) { return follows_order(*columns[i], c); });

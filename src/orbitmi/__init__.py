@@ -18,6 +18,11 @@ lazy from orbitmi._screening.matrix import mutual_info_matrix, select_target
 lazy from orbitmi._screening.network import network
 lazy from orbitmi._screening.screen import screen
 lazy from orbitmi._selection.select import select_features
+lazy from orbitmi._series.transfer import (
+    information_storage,
+    transfer_entropy,
+    transfer_entropy_test,
+)
 lazy from orbitmi._significance.discretize import Discretization, discretize
 lazy from orbitmi._significance.hartemink import HarteminkChiSq
 lazy from orbitmi._significance.independence import IndependenceResult, independence_test
@@ -37,6 +42,7 @@ __all__ = [
     "discretize",
     "entropy",
     "independence_test",
+    "information_storage",
     "linfoot",
     "lnc_alpha",
     "mutual_info",
@@ -48,10 +54,13 @@ __all__ = [
     "plot_matrix",
     "plot_network",
     "plot_null",
+    "pointwise_mutual_info",
     "read_table",
     "screen",
     "select_features",
     "select_target",
+    "transfer_entropy",
+    "transfer_entropy_test",
 ]
 
 

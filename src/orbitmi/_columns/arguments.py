@@ -39,6 +39,12 @@ class Argument(NamedTuple):
         return Argument(self.role, Values(self.values.title, codes, "ordered"), True)
 
 
+class Split(NamedTuple):
+    """An argument that has been read into columns already."""
+
+    columns: list[Values]
+
+
 def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: NanPolicy) -> list[Argument]:
     """Split the arguments into columns, all of one length.
 
@@ -52,11 +58,12 @@ def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: NanPolicy
         for role, value in data.items()
         if value is not None or role not in ("given", "groups")
     }
-    rows = len(columns["x"][0].array)
+    first = next(iter(columns))
+    rows = len(columns[first][0].array)
     for role, values in columns.items():
         if values and len(values[0].array) != rows:
             raise ValueError(
-                f"x has {rows:,} rows but {role} has {len(values[0].array):,};"
+                f"{first} has {rows:,} rows but {role} has {len(values[0].array):,};"
                 " pass columns of equal length"
             )
     grouping = columns.pop("groups", [])
@@ -72,7 +79,7 @@ def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: NanPolicy
             f" {_core.MAX_DIMS}; check that rows are samples, or pass fewer columns"
         )
     if rows == 0:
-        raise ValueError("x is empty; pass at least one row")
+        raise ValueError(f"{first} is empty; pass at least one row")
     if grouping:
         arguments.append(Argument("groups", as_groups(grouping), True))
     return _complete_rows(arguments) if nan_policy == "omit" else arguments
@@ -97,10 +104,18 @@ def check_aligned(data: Mapping[str, Any]) -> None:
 def _split(data: Any, role: str) -> list[Values]:
     if type(data) is np.ndarray and data.ndim == 1 and not data.dtype.names:
         return [to_values(data, role)]
+    if isinstance(data, Split):
+        return data.columns
     if role == "given" and isinstance(data, list | tuple) and not data:
         return []
     table = as_table(data, role)
     count = len(table.names)
+    if count > max(table.n_rows, 2) and table.n_rows > 0:
+        raise ValueError(
+            f"{role} has {table.n_rows:,} rows and {count:,} columns, but rows must be samples. If"
+            f" these are trials by samples, pass {role}.ravel() and groups=np.repeat(np.arange("
+            f"{table.n_rows}), {count}); if they are variables by samples, pass {role}.T"
+        )
     if count > _core.MAX_DIMS or (count == 0 and role != "given"):
         raise ValueError(
             f"{role} has {count:,} columns; pass 1 to {_core.MAX_DIMS}, with samples as rows"

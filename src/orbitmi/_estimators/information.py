@@ -77,8 +77,8 @@ def mutual_info(
         The subject, firm or trial of each row. Groups are independent, rows within one are not.
     window : int or "auto"
         Rows this close in order, within a group, are not each other's neighbours (the Theiler
-        window); 0 for none. "auto" is what a series needs, or with `groups` a row's whole group.
-        For "ksg1", "ksg2" and "lnc" it is 0.
+        window); 0 for none. "auto" is what a series needs, or with ten or more `groups` a row's
+        whole group. For "ksg1", "ksg2" and "lnc" it is 0.
     duplicates : {"drop", "keep"}, optional
         Rows that repeat the same measurements of x and y make them look dependent. "drop" counts
         each once, unless rounding or a smooth function explains them. By default method="auto"
@@ -96,6 +96,17 @@ def mutual_info(
     -------
     float
         Not clipped, so independent columns scatter around 0.
+
+    See Also
+    --------
+    mutual_info_interval : The same, with a confidence interval.
+    independence_test : Whether it is more than chance.
+    pointwise_mutual_info : What each row adds to it.
+
+    References
+    ----------
+    Kraskov, Stögbauer and Grassberger (2004). Estimating mutual information.
+    https://doi.org/10.1103/PhysRevE.69.066138
 
     See Also
     --------
