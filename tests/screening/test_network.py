@@ -14,6 +14,7 @@ from scipy import stats
 from scipy.signal import lfilter
 
 import orbitmi as om
+from orbitmi._cli import main
 from orbitmi._screening import network as module
 from orbitmi._screening import pairs
 
@@ -251,3 +252,19 @@ def test_no_edges(rng):
 def test_bad_options(rng, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         om.network(rng.normal(size=(50, 3)), **options)
+
+
+def test_command_line(rng, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    table = pd.DataFrame(chained(rng, 300, 8)).add_prefix("x")
+    data, other = table[["x0", "x4"]], table[["x1", "x5"]].assign(code=1 * (table.x0 > 0))
+    data.to_csv("data.csv", index=False)
+    other.to_csv("other.csv", index=False)
+    words = "network data.csv --other other.csv --categorical code --fdr 0.01 -o".split()
+    for output in ("edges.csv", "edges.html"):
+        assert main([*words, output]) == 0
+    assert "3 of 6 pairs are significant" in capsys.readouterr().out
+    expected = om.network(data, other, categorical="code", fdr=0.01)
+    pd.testing.assert_frame_equal(pd.read_csv("edges.csv"), expected)
+    assert "Network of dependent columns" in (tmp_path / "edges.html").read_text("utf-8")
+    assert main([*words, "other.csv"]) != 0

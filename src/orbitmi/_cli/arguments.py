@@ -12,7 +12,10 @@ from orbitmi._choices import (
     Missing,
     PageTheme,
     RadialScale,
+    RowOrder,
     SelectionMethod,
+    TableMethod,
+    ThemeName,
     words,
 )
 
@@ -24,6 +27,11 @@ _EXAMPLES = {
     ],
     "select": ["mpg --target mpg", "sales.csv --target revenue --method cmi --n-features 5"],
     "matrix": ["tips", "sales.csv -o matrix.html"],
+    "network": [
+        "mpg --prune -o network.html",
+        "genes.parquet --checkpoint tiles -o edges.parquet",
+        "cells.csv --other behaviour.csv --method copula --lags=-40:40",
+    ],
     "test": [
         "penguins --x bill_depth_mm --y body_mass_g --given species",
         "sensors.csv --x pressure --y flow --block-size 50 -o null.html",
@@ -34,6 +42,7 @@ _SUMMARIES = {
     "screen": "rank every column by its mutual information with a target",
     "select": "pick columns that tell much about a target and repeat each other little",
     "matrix": "estimate the mutual information of every pair of columns",
+    "network": "find the significant pairs of columns, in one table or between two",
     "test": "test whether columns are independent",
     "orbits": "draw the orbit plot of a target and its features",
 }
@@ -71,6 +80,7 @@ def build_parser() -> argparse.ArgumentParser:
         "screen": _screen,
         "select": _select,
         "matrix": _matrix,
+        "network": _network,
         "test": _test,
         "orbits": _orbits,
     }
@@ -140,6 +150,34 @@ def _given(command: argparse.ArgumentParser) -> None:
     command.add_argument("--given", **_several("NAME"), help="columns to hold fixed")
 
 
+def _rows(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--rows", choices=words(RowOrder), help="whether the rows' order matters (default: auto)")
+    add("--groups", **_several("NAME"), help="columns that name each row's subject, firm or trial")
+    add("--window", **_at_least(0), help="rows this close are not neighbours (default: as needed)")
+
+
+def _lags(command: argparse.ArgumentParser) -> None:
+    def convert(text: str) -> range:
+        first, _, last = text.rpartition(":")
+        try:
+            return range(int(first or 0), int(last) + 1)
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"{text!r} is not like 12 or 1:12") from None
+
+    command.add_argument(
+        "--lags", type=convert, metavar="[FIRST:]LAST", help="try these lags, from 0 by default"
+    )
+
+
+def _table_method(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--method",
+        choices=words(TableMethod),
+        help="any shape, or the faster copula for what rises or falls (default: auto)",
+    )
+
+
 def _duplicates(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--keep-duplicates",
@@ -163,6 +201,10 @@ def _confidence(command: argparse.ArgumentParser) -> None:
 def _screen(command: argparse.ArgumentParser) -> None:
     _target(command)
     _base(command)
+    _scheduler(command)
+
+
+def _scheduler(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--scheduler",
         metavar="ADDRESS",
@@ -184,8 +226,24 @@ def _select(command: argparse.ArgumentParser) -> None:
 
 
 def _matrix(command: argparse.ArgumentParser) -> None:
+    _table_method(command)
+    _columns(command, "drop")
+    _rows(command)
     _duplicates(command)
     _base(command)
+
+
+def _network(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--other", metavar="FILE", help="a second table with the same rows, read in the same way")
+    add("--fdr", type=float, metavar="RATE", help="the false discovery rate (default: 0.05)")
+    add("--prune", action="store_true", help="drop the edges that other columns explain")
+    _given(command)
+    _lags(command)
+    _matrix(command)
+    add("--checkpoint", metavar="FOLDER", help="keep finished tiles here, and resume from them")
+    add("--theme", choices=words(ThemeName), help="the drawing's colours (default: light)")
+    _scheduler(command)
 
 
 def _test(command: argparse.ArgumentParser) -> None:

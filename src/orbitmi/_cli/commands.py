@@ -23,6 +23,7 @@ from orbitmi._messages import listing
 type Data = FileTable | pd.DataFrame
 type Keywords = dict[str, Any]
 
+_MOST_EDGES = 1000  # on a terminal
 _ORBIT_COLUMNS = ["name", "kind", "n", "r_info", "spearman", "nonlinearity", "pick", "gain"]
 _ORBIT_COLUMNS += ["selected", "status", "note"]
 
@@ -32,9 +33,11 @@ def run(arguments: argparse.Namespace) -> None:
     keywords = dict(vars(arguments))
     command, source = keywords.pop("command"), keywords.pop("data")
     output = keywords.pop("output", None)
+    other = [keywords["other"]] if "other" in keywords else []
     if output is not None:
-        output = check_output(output, source)
-
+        output = check_output(output, [*source, *other])
+    if other:
+        keywords["other"] = _load(other, dict(keywords))
     report = _COMMANDS[command](_load(source, keywords), keywords)
     if output is None:
         print(f"{printable(report.title)}\n\n{report.text}")
@@ -50,7 +53,9 @@ def _load(sources: list[str], keywords: Keywords) -> Data:
     source, *others = sources
     is_file = Path(source).exists() and not (Path(source).is_dir() and source in datasets.BUNDLED)
     if is_file or others or not source.isidentifier():
-        return open_file(sources, categorical=keywords.get("categorical"), **options)
+        # With two tables, `network` works out which of them has each of these columns.
+        labels = None if "other" in keywords else keywords.get("categorical")
+        return open_file(sources, categorical=labels, **options)
     try:
         frame = datasets.load(source)
     except ValueError as error:
@@ -140,6 +145,22 @@ def _matrix(data: Data, keywords: Keywords) -> Report:
     )
 
 
+def _network(data: Data, keywords: Keywords) -> Report:
+    theme = keywords.pop("theme", "light")
+    with _cluster(keywords.pop("scheduler", None)) as executor:
+        edges = om.network(data, executor=executor, **keywords)
+    kept = "significant and direct" if "pruned" in edges.attrs else "significant"
+    subject = f"{len(edges):,} of {edges.attrs['pairs']:,} pairs are {kept} ({_unit(keywords)})"
+    return Report(
+        _title(subject, data, keywords),
+        edges,
+        render_table(edges.head(_MOST_EDGES))
+        + f"\n\nThese are the strongest {_MOST_EDGES:,}. Add -o NAME.csv for all."
+        * (len(edges) > _MOST_EDGES),
+        figure=lambda: om.plot_network(edges, theme=theme),
+    )
+
+
 def _test(data: Data, keywords: Keywords) -> Report:
     subject = f"Independence of {', '.join(keywords['x'])} and {', '.join(keywords['y'])}"
     title = _title(subject, data, keywords)
@@ -202,6 +223,7 @@ _COMMANDS: dict[str, Callable[[Data, Keywords], Report]] = {
     "screen": _screen,
     "select": _select,
     "matrix": _matrix,
+    "network": _network,
     "test": _test,
     "orbits": _orbits,
 }
