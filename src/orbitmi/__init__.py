@@ -10,10 +10,12 @@ lazy from orbitmi._columns.files import FileTable, open_file, read_table
 lazy from orbitmi._estimators.entropy import entropy
 lazy from orbitmi._estimators.information import linfoot, mutual_info
 lazy from orbitmi._estimators.neighbors import ChebyshevTree, lnc_alpha
+lazy from orbitmi._estimators.pointwise import pointwise_mutual_info
 lazy from orbitmi._plots.matrix import plot_matrix
 lazy from orbitmi._plots.network import plot_network
 lazy from orbitmi._plots.null import plot_null
 lazy from orbitmi._plots.orbits.system import OrbitSystem, orbits
+lazy from orbitmi._screening.lagged import lag_profile
 lazy from orbitmi._screening.matrix import mutual_info_matrix, select_target
 lazy from orbitmi._screening.network import network
 lazy from orbitmi._screening.screen import screen
@@ -43,6 +45,7 @@ __all__ = [
     "entropy",
     "independence_test",
     "information_storage",
+    "lag_profile",
     "linfoot",
     "lnc_alpha",
     "mutual_info",

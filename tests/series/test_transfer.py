@@ -108,7 +108,7 @@ def test_bad_options(rng, options, message):
         om.transfer_entropy(*rng.normal(size=(2, 50)), **options)
 
 
-@pytest.mark.parametrize("method", ["auto", "ksg2", "binned", "copula"])
+@pytest.mark.parametrize("method", ["auto", "ksg2", "binned"])
 @pytest.mark.parametrize("kind", ["numbers", "ties", "labels", "rare labels", "blocks"])
 def test_pointwise_values_average_to_the_estimate(rng, method, kind):
     x, noise, other = rng.normal(size=(3, 600))
@@ -129,7 +129,9 @@ def test_pointwise_values_follow_the_log_ratio(rng, method):
     x, noise = rng.normal(size=(2, 4000))
     y = 0.8 * x + 0.6 * noise
     truth = -np.log(0.6) + (y**2 - noise**2) / 2
-    assert np.corrcoef(truth, om.pointwise_mutual_info(x, y, k=20, method=method))[0, 1] > 0.85
+    values = om.pointwise_mutual_info(x, y, k=20, method=method)
+    assert np.corrcoef(truth, values)[0, 1] > 0.85
+    assert values.mean() == pytest.approx(om.mutual_info(x, y, k=20, method=method))
 
 
 def test_pointwise_values_of_omitted_rows(rng):

@@ -9,8 +9,9 @@ from orbitmi import _core
 from orbitmi._choices import BinRule, EstimatorMethod, NanPolicy, RowOrder, TransformName, Window
 from orbitmi._columns.arguments import read_arguments
 from orbitmi._columns.inputs import Discrete, Variable
+from orbitmi._columns.job import Job
 from orbitmi._columns.values import Floats
-from orbitmi._estimators.problem import pose, too_few_rows
+from orbitmi._estimators.problem import pose
 from orbitmi._options import nats_per_unit
 
 
@@ -84,9 +85,13 @@ def pointwise_mutual_info(
         groups=groups,
         window=window,
     )
-    values = _core.pointwise(problem.job, problem.options, problem.settings.threads) / unit
+    if method == "copula":
+        values = _gaussian_terms(problem.job) + problem.estimate()
+    else:
+        values = _core.pointwise(problem.job, problem.options, problem.settings.threads)
     if values.size == 0:
-        raise too_few_rows(problem.settings.k, problem.rows)
+        problem.estimate()  # which says why there is none
+    values /= unit
     if nan_policy == "raise":
         return values
     arguments = read_arguments({"x": x, "y": y, "given": given}, None, "raise")
@@ -94,3 +99,20 @@ def pointwise_mutual_info(
     every_row = np.full(complete.size, np.nan)
     every_row[complete] = values
     return every_row
+
+
+def _gaussian_terms(job: Job) -> Floats:
+    """The log ratio of normal densities on the normal scores, less its mean."""
+    if any(column.is_label for column in (*job.x, *job.y, *job.given)):
+        raise ValueError("method='copula' has pointwise values only for numbers; use method='auto'")
+
+    def log_density(*columns: _core.Column) -> Floats:
+        if not columns:
+            return np.zeros(1)
+        scores = np.column_stack([_core.copula_scores(column) for column in columns])
+        basis, sizes, _ = np.linalg.svd(scores - scores.mean(axis=0), full_matrices=False)
+        return np.asarray(-0.5 * len(scores) * (basis[:, sizes > 1e-9 * sizes[0]] ** 2).sum(axis=1))
+
+    terms = log_density(*job.x, *job.y, *job.given) + log_density(*job.given)
+    terms -= log_density(*job.x, *job.given) + log_density(*job.y, *job.given)
+    return np.asarray(terms - terms.mean())

@@ -55,6 +55,11 @@ class Problem(NamedTuple):
                 f"method='copula' needs more rows than columns and combinations of labels together,"
                 f" but there are {rows:,}; pass more rows or fewer columns"
             )
+        if math.isnan(value) and self.settings.window not in ("auto", 0) and rows > self.settings.k:
+            raise ValueError(
+                f"window={self.settings.window} leaves none of the {rows:,} rows a neighbour;"
+                " narrow it"
+            )
         if math.isnan(value):
             raise too_few_rows(self.settings.k, rows)
         return value

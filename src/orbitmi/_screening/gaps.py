@@ -30,7 +30,9 @@ class Evidence(NamedTuple):
     of_values: Findings  # on the rows that have both values
 
 
-def weigh(test: DependenceTest, features: Sequence[Feature]) -> Evidence:
+def weigh(
+    test: Callable[[Sequence[Sequence[_core.Column]]], Findings], features: Sequence[Feature]
+) -> Evidence:
     """What each feature tells about the test's target, by its values and by its gaps."""
     evidence = _plain(test([[feature.column] for feature in features]))
     gapped = [i for i, feature in enumerate(features) if feature.gaps is not None]

@@ -27,6 +27,7 @@ def remarks(
     evidence: Evidence,
     real: NDArray[np.bool_],
     ceiling: float,
+    lag: NDArray[np.int64],
 ) -> dict[str, NDArray[np.bool_]]:
     """Each note, with the columns that get it. `ceiling` is what the target tells about itself."""
     mi, found = evidence.mi, evidence.of_values
@@ -41,7 +42,7 @@ def remarks(
 
     by_trend = -0.5 * np.log1p(-np.minimum(np.nan_to_num(found.spearman) ** 2, 1 - 1e-12))
     exact = real & (found.mi > np.maximum(5 * np.maximum(found.null_sd, by_trend), 0.05))
-    exact &= evidence.in_gaps <= mi / 2
+    exact &= (evidence.in_gaps <= mi / 2) & (lag == 0)
     where = np.flatnonzero(exact)
     exact[where] = _coarse_information(study, [features[i] for i in where]) < 0.2 * found.mi[where]
     return {

@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 
 from orbitmi import _core
-from orbitmi._choices import Duplicates, Missing, RowOrder, Window
+from orbitmi._choices import Duplicates, Missing, RowOrder, TableMethod, Window
 from orbitmi._columns.inputs import ColumnKeys, Given, TableLike, Target
 from orbitmi._columns.values import Floats
 from orbitmi._estimators.information import linfoot
 from orbitmi._options import Settings, nats_per_unit
 from orbitmi._screening.batches import map_batches
 from orbitmi._screening.features import joined
-from orbitmi._screening.gaps import weigh
+from orbitmi._screening.lagged import PLAIN, Measure
 from orbitmi._screening.notes import remarks
 from orbitmi._screening.study import UNSCORED, Study
+from orbitmi._series.lags import Lags
 from orbitmi._significance import tails
 from orbitmi._significance.dependence import Findings
 
@@ -32,6 +33,8 @@ def screen(
     target: Target,
     *,
     given: Given | None = None,
+    lags: Lags | None = None,
+    method: TableMethod = "auto",
     categorical: ColumnKeys | None = None,
     continuous: ColumnKeys | None = None,
     exclude: ColumnKeys | None = None,
@@ -58,6 +61,12 @@ def screen(
         Several columns are taken together, as one variable. Rows that lack it are left out.
     given : names, positions or array, optional
         Measure what each column adds to these. Correlations are then those within groups.
+    lags : int or whole numbers, optional
+        Take each column at t - lag against the target and `given` at t, for 0 to this number or
+        for those listed. The result is that of the best lag, and its p-value allows for the choice.
+        Copies of rows are kept, since each is a step in time.
+    method : {"auto", "copula"}
+        "copula" sees only monotone relations, and its cost hardly grows with the number of lags.
     categorical, continuous : names or positions, optional
         Numeric columns to take as labels, or as continuous whatever their values suggest.
     exclude : names or positions, optional
@@ -90,9 +99,10 @@ def screen(
     -------
     pandas.DataFrame
         A row for each other column, with the columns name, kind, n, mi, r_info, pearson, spearman,
-        nonlinearity, pvalue, qvalue and note. Significant columns come first, strongest first, and
-        those that cannot be scored last. ``attrs`` holds "n_rows" and "duplicate_rows", and for a
-        target of two labels "positive_class", towards which a positive correlation points.
+        nonlinearity, pvalue, qvalue and note, and with `lags` also lag. Significant columns come
+        first, strongest first, and those that cannot be scored last. ``attrs`` holds "n_rows" and
+        "duplicate_rows", and for a target of two labels "positive_class", towards
+        which a positive correlation points.
 
     See Also
     --------
@@ -106,7 +116,7 @@ def screen(
     >>> om.screen(om.datasets.load_penguins(), "body_mass_g").name[0]
     'flipper_length_mm'
     """
-    unit = nats_per_unit(base)
+    unit, how = nats_per_unit(base), Measure.check(method, lags)
     study = Study.open(
         data,
         Settings.check(k, seed, n_jobs, rows, window),
@@ -117,9 +127,10 @@ def screen(
         continuous=continuous,
         exclude=exclude,
         missing=missing,
-        duplicates=duplicates,
+        duplicates="keep" if duplicates == "drop" and lags is not None else duplicates,
     )
-    frame = measure(study, progress, executor)[COLUMNS]
+    shown = COLUMNS if lags is None else [*COLUMNS[:3], "lag", *COLUMNS[3:]]
+    frame = measure(study, progress, executor, how)[shown]
     frame = frame.assign(mi=frame["mi"] / unit)
     frame.attrs = study.attrs
     return frame
@@ -132,7 +143,10 @@ def required(target: Target | None) -> Target:
 
 
 def measure(
-    study: Study, progress: bool | None = None, executor: Executor | None = None
+    study: Study,
+    progress: bool | None = None,
+    executor: Executor | None = None,
+    how: Measure = PLAIN,
 ) -> pd.DataFrame:
     """`screen`'s columns, with position, r_mono, rank_pvalue, null_sd and null_skew as well."""
     study.check_target()
@@ -140,7 +154,9 @@ def measure(
         raise ValueError("data has no column besides the target and given; pass more columns")
     itself = study.fixed_job._replace(x=study.fixed_job.y)
     ceiling = _core.mutual_info(itself, study.settings.options(), study.settings.threads)
-    parts = map_batches(partial(_measure_batch, ceiling=ceiling[0]), study, progress, executor)
+    parts = map_batches(
+        partial(_measure_batch, ceiling=ceiling[0], how=how), study, progress, executor
+    )
     found = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
     tested = found.pop("tested")
@@ -154,10 +170,12 @@ def measure(
     return frame
 
 
-def _measure_batch(study: Study, positions: Sequence[int], ceiling: float) -> dict[str, Any]:
+def _measure_batch(
+    study: Study, positions: Sequence[int], ceiling: float, how: Measure
+) -> dict[str, Any]:
     settings = study.settings
     features = study.features(positions)
-    evidence = weigh(study.test, features)
+    evidence, lag = how.weigh(study, features)
     found = evidence.of_values
 
     kinds = np.array([feature.kind for feature in features])
@@ -172,7 +190,7 @@ def _measure_batch(study: Study, positions: Sequence[int], ceiling: float) -> di
     # One joint outlier can make Pearson's correlation anything, but not the clipped one.
     r_mono = np.fmax(np.minimum(np.abs(pearson), np.abs(clipped)), np.abs(spearman))
     flags = {f"too few rows for k={settings.k}": ~unscored & np.isnan(found.mi)}
-    flags |= remarks(study, features, evidence, pvalue <= _LEVEL, ceiling)
+    flags |= remarks(study, features, evidence, pvalue <= _LEVEL, ceiling, lag)
     notes = np.array([feature.note for feature in features], dtype=object)
     for note, flagged in flags.items():
         for index in np.flatnonzero(flagged):
@@ -180,6 +198,7 @@ def _measure_batch(study: Study, positions: Sequence[int], ceiling: float) -> di
     return {
         "kind": kinds,
         "n": found.rows,
+        "lag": np.where(tested, lag, 0),
         "mi": mi,
         "r_info": linfoot(mi),
         "pearson": pearson,
