@@ -149,7 +149,7 @@ def test_ways_to_declare_levels(discrete):
         ({"x": np.zeros((200, 0))}, "x has 0 columns"),
         ({"x": [[1, 2], [3]]}, "x has rows of different lengths"),
         ({"x": X + 1j}, "x has dtype complex"),
-        ({"x": pd.Series([[1]] * 200)}, "x holds values of type list"),
+        ({"x": pd.Series([[1]] * 200)}, "x holds lists"),
         ({"k": 200}, "k=200 needs at least"),
         ({"k": 0}, "k=0"),
         ({"k": 2.5}, "k must be a whole number"),

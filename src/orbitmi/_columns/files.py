@@ -190,9 +190,8 @@ def to_pandas(values: Values, *, narrow: bool = False) -> Any:
         return array.astype(bool)
     if values.nature != "number" or values.labels:
         labels = list(map(str, values.labels)) if values.nature == "number" else values.labels
-        codes = np.where(gaps, -1, array).astype(np.intp)
         index: pd.Index[Any] = pd.Index(labels, tupleize_cols=False)
-        column = pd.Categorical.from_codes(codes, index, values.nature == "ordered")
+        column = pd.Categorical.from_codes(values.codes, index, values.nature == "ordered")
         is_text = values.nature == "label" and index.dtype == "str"
         return column.reorder_categories(index.sort_values()) if is_text else column
     largest = 0 if stored is None else max(-int(stored.min()), int(stored.max()))

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 lazy import pyarrow as pa
 
-from orbitmi._columns.values import Declared, Values, check_rows, library_of, to_array, type_column
+from orbitmi._columns.libraries import check_rows, in_memory, library_of, to_array
+from orbitmi._columns.values import Declared, Values, type_column
 from orbitmi._messages import warn
 from orbitmi._names import ColumnNames
 lazy from orbitmi._columns.files import FileTable, open_file
@@ -188,20 +189,15 @@ class _FileTable(Table):
 
 def as_table(data: Any, title: str) -> Table:
     """Wrap anything that has columns. A single column becomes a table of one."""
+    data = in_memory(data)
     library = library_of(data)
-    if library == "narwhals":
-        return as_table(data.to_native(), title)
-    if hasattr(type(data), "__dask_graph__"):
-        return as_table(data.compute(), title)
-    if library == "polars" and hasattr(type(data), "collect"):
-        return as_table(data.collect(), title)
     if library == "pandas" and data.ndim == 2:
         table: Table
         if set(data.dtypes) == {np.dtype(np.float64)} and data.shape[1] > data.shape[0] // 16:
             table = _ArrayTable(data.to_numpy(), data.columns)  # a Series for each would dominate
         else:
             table = ListedTable(data.columns, [column for _, column in data.items()])
-        if (index := data.attrs.get("row_names")) is not None and isinstance(index, str):
+        if isinstance(index := data.attrs.get("row_names"), str):
             table.row_names = table.names.index(index) if index in table.names else None
         return table
     if library == "polars" and hasattr(type(data), "get_columns"):

@@ -5,15 +5,24 @@ import decimal
 import math
 import numbers
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-lazy import pandas as pd
-lazy import pyarrow as pa
 
 from orbitmi import _core
+from orbitmi._columns.libraries import (
+    ArrowText,
+    Coded,
+    Gapped,
+    Raw,
+    Unreadable,
+    arrow_codes,
+    check_rows,
+    to_raw,
+)
+from orbitmi._columns.libraries import library_of as library_of
+from orbitmi._columns.libraries import to_array as to_array
 from orbitmi._messages import warn
 lazy from orbitmi._columns.text import Reading, Text, read_plain
 
@@ -41,6 +50,11 @@ class Values(NamedTuple):
     @property
     def kind(self) -> _core.Kind:
         return _KINDS[self.nature]
+
+    @property
+    def codes(self) -> NDArray[np.intp]:
+        """Each row's place in `labels`, or -1."""
+        return np.nan_to_num(self.array, nan=-1).astype(np.intp)
 
     def take(self, rows: NDArray[Any] | None) -> Values:
         if rows is None:
@@ -90,8 +104,7 @@ class Values(NamedTuple):
     def relabelled(self, labels: Sequence[Any]) -> Values:
         """With a new label for each old one: None is missing, and equal ones become one."""
         codes, distinct = _factorize(labels)
-        rows = np.nan_to_num(self.array, nan=-1).astype(np.intp)
-        array = np.append(np.where(codes < 0, np.nan, codes), np.nan)[rows]
+        array = np.append(np.where(codes < 0, np.nan, codes), np.nan)[self.codes]
         return self._replace(array=array, labels=distinct)
 
     def booleans(self) -> Values:
@@ -100,7 +113,7 @@ class Values(NamedTuple):
         if not 0 < len(words) < 7 or not {"true", "false"}.issuperset(words):
             return self
         truth = _from_numpy(np.array(words) == "true", self.title)
-        return _spread(truth, np.nan_to_num(self.array, nan=-1).astype(np.intp))
+        return _spread(truth, self.codes)
 
 
 _KINDS = {
@@ -109,30 +122,6 @@ _KINDS = {
     "ordered": _core.Kind.discrete,
     "label": _core.Kind.nominal,
 }
-
-
-def library_of(data: object) -> str:
-    """The package that defines the object's type or a base of it, found without importing it."""
-    packages = [kind.__module__.partition(".")[0] for kind in type(data).__mro__]
-    return next((p for p in packages if p in ("pandas", "polars", "pyarrow", "scipy")), packages[0])
-
-
-def to_array(data: Any, title: str) -> NDArray[Any]:
-    if isinstance(data, np.ndarray):
-        return np.asarray(data) if isinstance(data, np.matrix) else data
-    kinds: set[type] = set()
-    if isinstance(data, list | tuple) and (kinds := set(map(type, data))) <= {list, tuple}:
-        kinds = set(map(type, chain.from_iterable(data)))
-    # NumPy would pad every string to the longest, and spell out a NaN that stands among them.
-    has_text = any(issubclass(kind, str | bytes) for kind in kinds)
-    try:
-        array = np.asarray(data, dtype=object if has_text else None)
-        if has_text and array.ndim == 1 and isinstance(data[0], list | tuple):
-            raise ValueError
-    except ValueError:
-        raise ValueError(f"{title} has rows of different lengths; make them equal") from None
-    rounds = int in kinds and array.dtype.kind == "f" and (abs(array) > _EXACT_INTEGERS).any()
-    return np.asarray(data, dtype=object) if rounds else array
 
 
 def to_values(column: Any, title: str, declared: Declared = None) -> Values:
@@ -153,131 +142,50 @@ def type_column(
         check_rows(len(column), title)
         return _from_numpy(column, title)
     typist = _Typist(title, declared, reading)
-    values = column if isinstance(column, Values) else typist.column(column)
+    values = column if isinstance(column, Values) else typist.column(to_raw(column, title))
     if declared == "number" and values.nature == "label":
-        return typist.distinct(np.nan_to_num(values.array, nan=-1).astype(np.intp), values.labels)
+        return typist.distinct(values.codes, values.labels)
     return values
 
 
-def check_rows(rows: int, title: str) -> None:
-    if rows > _core.MAX_ROWS:
-        raise ValueError(
-            f"{title} has {rows:,} rows and the limit is {_core.MAX_ROWS:,}; pass a sample"
-        )
-
-
 class _Typist(NamedTuple):
-    """Takes each library's columns apart, down to NumPy arrays and distinct values."""
-
     title: str
     declared: Declared
     reading: Reading | None
 
-    def column(self, column: Any) -> Values:
-        library = library_of(column)
-        if library == "narwhals":
-            return self.column(column.to_native())
-        if hasattr(column, "__dask_graph__"):
-            return self.column(column.compute())
-        if library not in ("pandas", "polars", "pyarrow"):
-            if isinstance(column, list | tuple) and not {list, dict}.isdisjoint(map(type, column)):
-                column = np.fromiter(column, object)
-            column = to_array(column, self.title)
-        if len(shape := getattr(column, "shape", (0,))) != 1:
-            raise ValueError(f"{self.title} must be one column of values, but has shape {shape}")
-        check_rows(len(column), self.title)
-        convert = {"pandas": self.pandas, "polars": self.polars, "pyarrow": self.arrow}
-        return convert.get(library, self.numpy)(column)
-
-    def numpy(self, array: NDArray[Any]) -> Values:
-        if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
-            return _with_gaps(self.numpy(array.compressed()), np.ma.getmaskarray(array))
-        if array.dtype.kind in "fiubMm":
-            return _from_numpy(array, self.title)
-        if array.dtype.kind not in "OUST":
-            return self.unreadable(f"has dtype {array.dtype}", len(array))
-        return self.objects(array.tolist())
-
-    def pandas(self, column: Any) -> Values:
-        dtype = column.dtype
-        if isinstance(dtype, np.dtype):
-            return self.numpy(column.to_numpy())
-        array = getattr(column, "array", column)
-        if isinstance(dtype, pd.CategoricalDtype):
-            return self.categories(array.codes, list(dtype.categories), bool(dtype.ordered))
-        if isinstance(array, pd.arrays.ArrowExtensionArray):
-            return self.arrow(pa.array(array))
-        if isinstance(dtype, pd.PeriodDtype):
-            return self.numpy(array.to_timestamp().to_numpy())
-        if isinstance(dtype, pd.DatetimeTZDtype):
-            return self.numpy(array.tz_convert(None).to_numpy())
-        return _with_gaps(self.numpy(np.asarray(array.dropna())), np.asarray(array.isna()))
-
-    def polars(self, series: Any) -> Values:
-        if series.dtype.is_nested():
-            return self.unreadable("holds lists or records", len(series))
-        if str(series.dtype) in ("Int128", "UInt128", "Object"):
-            return self.objects(series.to_list())
-        return self.arrow(series.to_arrow())
-
-    def arrow(self, column: Any) -> Values:
-        kind, types = column.type, pa.types
-        if isinstance(kind, pa.BaseExtensionType):
-            if kind.extension_name.startswith("pandas."):
-                return self.pandas(column.to_pandas())
-            return self.arrow(column.cast(kind.storage_type))
-        if types.is_nested(kind):
-            return self.unreadable("holds lists or records", len(column))
-        if types.is_dictionary(kind):
-            return self.categories(*_dictionary(column), kind.ordered)
-        is_text = kind in (pa.string(), pa.large_string(), pa.string_view())
-        if types.is_decimal(kind) or kind == pa.string_view():
-            cells = column.cast(pa.large_string())
-            if is_text:
-                column = cells
-            elif (plain := read_plain(cells, Reading())) is not None:
-                return self.numpy(plain)
-        if is_text:
-            if self.declared != "label":
-                plain = read_plain(column, self.reading or Reading())
+    def column(self, raw: Raw) -> Values:
+        match raw:
+            case np.ndarray():
+                return _from_numpy(raw, self.title)
+            case Coded():
+                values = self.categories(*raw)
+                return values.relabelled(raw.labels) if None in raw.labels else values
+            case Gapped(present, missing):
+                return _spread(self.column(present), np.where(missing, -1, np.cumsum(~missing) - 1))
+            case Unreadable(rows, note):
+                return Values(self.title, np.full(rows, np.nan), dismissed="unreadable", note=note)
+            case ArrowText(cells):
+                plain = (
+                    None
+                    if self.declared == "label"
+                    else read_plain(cells, self.reading or Reading())
+                )
                 if plain is not None:
-                    return self.numpy(plain)
-            return self.text(*_dictionary(column.dictionary_encode()))
-        if types.is_time(kind):
-            ticks = np.asarray(column.cast(pa.time64("ns")).cast(pa.int64()))
-            return self.numpy(ticks / 1e9)
-        if types.is_interval(kind):
-            spans = [span or [np.nan] * 3 for span in column.to_pylist()]
-            return self.numpy(np.reshape(spans, (-1, 3)) @ [30 * 86400, 86400, 1e-9])
-        if not types.is_primitive(kind):
-            return self.objects(column.to_pylist())
-        if column.null_count and not types.is_floating(kind):
-            return _with_gaps(self.arrow(column.drop_null()), np.asarray(column.is_null()))
-        return self.numpy(np.asarray(column))
-
-    def unreadable(self, note: str, rows: int) -> Values:
-        return Values(self.title, np.full(rows, np.nan), dismissed="unreadable", note=note)
+                    return _from_numpy(plain, self.title)
+                return self.text(*arrow_codes(cells.dictionary_encode())[:2])
+        if {float, type(None)}.issuperset(map(type, raw)):
+            return Values(self.title, np.array(raw, dtype=np.float64))
+        try:
+            codes, items = _factorize(raw)
+        except TypeError:  # they cannot be hashed
+            return self.column(Unreadable(len(raw)))
+        return self.distinct(codes, items)
 
     def categories(
         self, codes: NDArray[Any], labels: Sequence[Any], ordered: bool = False
     ) -> Values:
         array = np.where(codes < 0, np.nan, codes.astype(np.float64))
-        values = Values(self.title, array, "ordered" if ordered else "label", labels)
-        return values.relabelled(labels) if None in labels else values
-
-    def objects(self, items: list[Any]) -> Values:
-        if {float, type(None)}.issuperset(map(type, items)):
-            return Values(self.title, np.array(items, dtype=np.float64))
-        try:
-            return self.distinct(*_factorize(items))
-        except TypeError:
-            if not (
-                odd := [
-                    item for item in items if type(item).__hash__ is None or isinstance(item, tuple)
-                ]
-            ):
-                raise
-            return self.unreadable(f"holds values of type {type(odd[0]).__name__}", len(items))
+        return Values(self.title, array, "ordered" if ordered else "label", labels)
 
     def distinct(self, codes: NDArray[np.intp], items: Sequence[Any]) -> Values:
         """Type a column by its distinct values. A code of -1 is missing."""
@@ -302,17 +210,8 @@ class _Typist(NamedTuple):
         else:
             places = np.full(len(texts) + 1, -1)
             places[text.present] = np.arange(len(read))
-            values = _spread(self.numpy(read), places[codes])
+            values = _spread(_from_numpy(read, self.title), places[codes])
         return values._replace(note=text.note, warning=text.warning)
-
-
-def _dictionary(column: Any) -> tuple[NDArray[np.intp], list[Any]]:
-    """The codes and labels of an Arrow dictionary array."""
-    if isinstance(column, pa.ChunkedArray):
-        if column.type.value_type == pa.string_view():
-            column = column.cast(pa.dictionary(pa.int32(), pa.large_string()))
-        column = column.cast(pa.dictionary(pa.int32(), column.type.value_type)).combine_chunks()
-    return np.asarray(column.indices.cast(pa.int64()).fill_null(-1)), column.dictionary.to_pylist()
 
 
 def _factorize(items: Sequence[Any]) -> tuple[NDArray[np.intp], list[Any]]:
@@ -327,13 +226,6 @@ def _spread(values: Values, places: NDArray[Any]) -> Values:
     """Each row's value, from its place in `values`. A place of -1 is missing."""
     stored = values.stored[places] if values.stored is not None and values.array.size else None
     return values._replace(array=np.append(values.array, np.nan)[places], stored=stored)
-
-
-def _with_gaps(present: Values, missing: NDArray[np.bool_]) -> Values:
-    """Integers are typed before NaN makes floats of them."""
-    if not missing.any():
-        return present
-    return _spread(present, np.where(missing, -1, np.cumsum(~missing) - 1))
 
 
 def _from_numpy(array: NDArray[Any], title: str) -> Values:
@@ -361,7 +253,7 @@ def _from_numpy(array: NDArray[Any], title: str) -> Values:
             floats = (
                 np.array(list(map(_to_float, shifted))) if kind == "O" else shifted.astype(float)
             )
-            if high - low > _EXACT_INTEGERS:
+            if max(offset - low, high - offset) > _EXACT_INTEGERS:
                 floats = _kept_apart(floats, array)
             return Values(title, floats, offset=offset, stored=array)
     floats = np.asarray(array, dtype=np.float64)
