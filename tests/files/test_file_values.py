@@ -195,3 +195,10 @@ def test_a_format_without_a_year_and_one_that_fits_nothing(read):
 def test_codes_beyond_any_integer_type(read):
     codes = [89014103211118510720 + i for i in range(3)]
     assert read(column_of(codes))["x"].tolist() == codes
+
+
+def test_race_times_and_quarters(read):
+    assert read(column_of(["0:34.9", "9:47"]))["x"].tolist() == [34.9, 587]
+    assert read(column_of(["59:58", "1:02:03"]))["x"].tolist() == [3598, 3723]
+    for texts in (["1998 Q2", "1998Q4"], ["Q2 1998", "Q4-1998"], ["1998 Apr", "1998 Oct"]):
+        assert read(column_of(texts))["x"].dt.strftime("%Y-%m").tolist() == ["1998-04", "1998-10"]

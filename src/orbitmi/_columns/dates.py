@@ -24,15 +24,19 @@ _DAY = re.compile(
     rf"|\d\d?[-/. ]*{_MONTH}[-/, ]*\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})(?:$|[T ,:]+\d)",
     re.I,
 )
-_WHOLE_MONTH = re.compile(rf"[12]\d{{3}}[-/](?:0[1-9]|1[0-2])|{_MONTH}[- ][12]\d{{3}}", re.I)
+_QUARTER = re.compile(r"([12]\d{3})[- ]?Q([1-4])|Q([1-4])[- ]([12]\d{3})")
+_WHOLE_MONTH = re.compile(
+    rf"[12]\d{{3}}(?:[-/](?:0[1-9]|1[0-2])| {_MONTH})|{_MONTH}[- ][12]\d{{3}}|{_QUARTER.pattern}",
+    re.I,
+)
 _CLOCK = re.compile(
-    r"(?:(-?\d{1,9}) days?,? \+?|(-))?(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.I
+    r"(?:(-?\d{1,9}) days?,? \+?|(-))?(?:(\d{1,6}):)?(\d{1,6}):([0-5]\d(?:\.\d+)?) ?([ap]m)?", re.I
 )
 _ISO_DURATION = re.compile(r"-?P(?:\d+D)?T(?:[\d.]+[HMS]){1,3}")
 
 _NAMED = ["%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %y", "%d/%b/%Y", "%d%b%Y", "%d. %b %Y"]
 _NAMED += ["%b %d, %Y", "%b %d %Y", "%a, %d %b %Y", "%a %d %b %Y", "%a, %b %d, %Y", "%a %b %d %Y"]
-_NAMED += ["%b %Y", "%b-%Y"]
+_NAMED += ["%b %Y", "%b-%Y", "%Y %b"]
 _UNAMBIGUOUS = [
     *(f"%Y{s}%m{s}%d" for s in "-/."),
     *_NAMED,
@@ -62,22 +66,36 @@ def looks_like_date(text: str, date_format: str | None) -> bool:
 
 
 def looks_like_month(text: str) -> bool:
-    """Whether `text` is a year and month, such as 2024-03 or Mar 2024."""
+    """Whether `text` is a month or a quarter, such as 2024-03, Mar 2024 or 2024 Q1."""
     return bool(_WHOLE_MONTH.fullmatch(text))
 
 
-def clock_seconds(text: str) -> float | None:
-    """Return a time of day or a duration, such as 8:05:30 or 2 days 8:05:30, in seconds."""
-    if _ISO_DURATION.fullmatch(text):
-        with suppress(ValueError):
-            return pd.Timedelta(text).total_seconds()
-    match = _CLOCK.fullmatch(text)
-    if match is None:
-        return None
-    days, minus, hours, minutes, seconds, half = match.groups("")
-    hour = int(hours) % 12 + 12 * (half.lower() == "pm") if half else int(hours)
-    total = int(days or 0) * 86400 + hour * 3600 + int(minutes) * 60 + float(seconds or 0)
-    return -total if minus else total
+def looks_like_clock(text: str) -> bool:
+    """Whether `text` is a time of day or a duration, such as 8:05:30 or 2 days 8:05:30."""
+    return bool(_CLOCK.fullmatch(text) or _ISO_DURATION.fullmatch(text))
+
+
+def parse_clocks(texts: Sequence[str]) -> NDArray[np.float64]:
+    """Return seconds, or NaN for what is neither a time of day nor a duration."""
+    parts = [match and match.groups("") for match in map(_CLOCK.fullmatch, texts)]
+    pairs = [part for part in parts if part and not part[2]]
+    # Two fields are hours and minutes, but for 0:34.9, and for 59:58 beside 1:02:03.
+    has_triples = any(part and part[2] for part in parts)
+    is_race = any("." in pair[4] or (has_triples and int(pair[3]) > 24) for pair in pairs)
+    seconds = np.full(len(texts), np.nan)
+    for i, part in enumerate(parts):
+        if part:
+            days, minus, *fields, half = part
+            first, second, third = (float(field or 0) for field in fields)
+            if not (fields[0] or is_race):
+                first, second, third = second, third, 0
+            hour = first % 12 + 12 * (half.lower() == "pm") if half else first
+            total = int(days or 0) * 86400 + hour * 3600 + second * 60 + third
+            seconds[i] = -total if minus else total
+        elif _ISO_DURATION.fullmatch(texts[i]):
+            with suppress(ValueError):
+                seconds[i] = pd.Timedelta(texts[i]).total_seconds()
+    return seconds
 
 
 def parse_dates(texts: Sequence[str], date_format: str | None) -> Dates:
@@ -86,6 +104,9 @@ def parse_dates(texts: Sequence[str], date_format: str | None) -> Dates:
         is_fine = max(map(len, texts)) > 27 and "1678" < min(texts) <= max(texts) < "2262"
         with suppress(ValueError):
             return np.array([t.removesuffix("Z") for t in texts], "M8[ns]" if is_fine else "M8[us]")
+    if all(map(_QUARTER.fullmatch, texts)):
+        found = (_QUARTER.findall(text)[0] for text in texts)
+        return np.array([f"{a or d}-{3 * int(b or c) - 2:02}" for a, b, c, d in found], "M8[us]")
     dates = _parse(np.array(texts, dtype=object), date_format)
     years = dates.astype("M8[Y]").astype(np.int64) + 1970
     # strptime puts two-digit years from 1969 to 2068.

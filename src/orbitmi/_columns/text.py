@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -15,9 +16,10 @@ lazy import pyarrow.compute as pc
 from orbitmi._columns.dates import (
     PLAIN_DATE,
     AmbiguousError,
-    clock_seconds,
+    looks_like_clock,
     looks_like_date,
     looks_like_month,
+    parse_clocks,
     parse_dates,
 )
 from orbitmi._columns.missing import missing_among_numbers
@@ -150,6 +152,7 @@ class Text:
     """Whether the user says that these are not labels."""
     note: str = ""
     warning: str = ""
+    _is_quiet: bool = False
 
     def read(self) -> NDArray[Any] | None:
         """A number or date for each text that is `present`, or None for labels."""
@@ -164,6 +167,7 @@ class Text:
             if isinstance(error, AmbiguousError) and (self.reading.all_text or self.reading.strict):
                 raise
             cause, remedy = error.args
+            self.note = self.warning = ""
             self._tell(f"read as labels: it {cause}", f"{cause}, so it was read as labels", remedy)
             return None
         self.reading.gaps.update(self.texts[i] for i in np.flatnonzero(self._is_missing))
@@ -185,10 +189,6 @@ class Text:
     @cached_property
     def _weights(self) -> NDArray[np.intp]:
         return np.bincount(self.codes + 1, minlength=len(self.written) + 1)[1:]
-
-    @property
-    def _is_few(self) -> bool:
-        return len(self.written) <= min(_FEW, len(self.codes) // 2) and not self.is_measured
 
     def _kind(self) -> Literal["numbers", "dates", "clock", "codes", "labels"]:
         """What most of the column is. "codes" are labels of which most look like numbers."""
@@ -212,7 +212,7 @@ class Text:
             looks_like_month(self.texts[i]) for i in self.present
         ):
             return "dates"
-        if dominate([clock_seconds(text) is not None for text in sample]):
+        if dominate(list(map(looks_like_clock, sample))):
             return "clock"
 
         numerals = [parse_numeral(text) for text in sample]
@@ -226,37 +226,39 @@ class Text:
         return "codes" if words.size > 20 and words.sum() > 0.1 * weights.sum() else "numbers"
 
     def _clock(self) -> NDArray[Any]:
-        seconds = np.array([clock_seconds(self.texts[i]) for i in self.present], dtype=np.float64)
+        seconds = parse_clocks([self.texts[i] for i in self.present])
         return seconds[self._without(np.isnan(seconds), "times", "is not a time")]
 
     def _dates(self) -> NDArray[Any]:
         dates = parse_dates([self.texts[i] for i in self.present], self.reading.options.date_format)
         remedy = f"give the dates' format, as in {spell('date_format', '%d/%m/%Y %H:%M')}; "
-        unread = np.isnat(dates)
-        if self._weights[self.present] @ unread > 0.1 * len(self.codes) and not self.is_measured:
-            self._refuse(unread, "dates", "cannot be read as one", remedy)
-        return dates[self._without(unread, "dates", "cannot be read as one", remedy)]
+        return dates[self._without(np.isnat(dates), "dates", "cannot be read as one", remedy)]
 
     def _numbers(self) -> NDArray[Any]:
         parsed = [parse_numeral(self.texts[i]) for i in self.present]
-        units = Counter(n.unit for n in parsed if n and (n.unit or n.digits.strip("0.,")))
-        usual = units.most_common(1)[0][0] if units else ""
         self._without([n is None for n in parsed], "numbers", "is not a number")
         numerals = [numeral for numeral in parsed if numeral]
-        self._refuse(
+
+        units = Counter(n.unit for n in numerals if n.unit or n.digits.strip("0.,"))
+        usual = units.most_common(1)[0][0] if units else ""
+        kept = self._without(
             [n.unit != usual and bool(n.digits.strip("0.,")) for n in numerals],
             f"numbers in {usual!r}" if usual else "plain numbers",
             "has another unit",
             "write the whole column in one unit; ",
         )
+        numerals = list(compress(numerals, kept))
+
         decimal = self._decimal(numerals)
         other = "," if decimal == "." else "."
-        self._refuse(
+        kept = self._without(
             [decimal not in n.marks for n in numerals],
             f"numbers with the decimal mark {decimal!r}",
             f"uses {other!r}",
             f"use one mark throughout, and name it with {spell('decimal', other)}; ",
         )
+        numerals = list(compress(numerals, kept))
+
         texts = [numeral.text(decimal).lstrip("+") for numeral in numerals]
         values = np.array(list(map(float, texts)))
         if np.abs(values).max() >= 2**53 and all(text.lstrip("-").isdigit() for text in texts):
@@ -300,43 +302,37 @@ class Text:
         )
 
     def _without(self, wrong: Any, holds: str, fault: str, remedy: str = "") -> NDArray[np.bool_]:
-        """Count the `wrong` texts as missing, and return which of those present were not."""
-        wrong = np.asarray(wrong, bool)
-        if self.reading.strict or self._is_few:
-            self._refuse(wrong, holds, fault, remedy)
-        elif wrong.any():
-            cause, remedy = self._describe(wrong, holds, fault, remedy)
-            example = self.texts[self.present[wrong][0]][:60]
-            rows = self._weights[self.present] @ wrong
-            note = (
-                f"{rows:,} of its values, such as {example!r}, are not {holds} and count as missing"
-            )
-            self._tell(note, f"{cause}, and counts as missing", remedy)
-            self.present = self.present[~wrong]
-        return np.asarray(~wrong)
+        """Count the `wrong` texts as missing, and return which of those present were not.
 
-    def _refuse(self, wrong: Any, holds: str, fault: str, remedy: str) -> None:
-        if np.any(wrong):
-            error = (
-                _NotMeasuredError if self._is_few and not self.reading.strict else AmbiguousError
-            )
-            raise error(*self._describe(np.asarray(wrong), holds, fault, remedy))
-
-    def _describe(self, wrong: Any, holds: str, fault: str, remedy: str) -> tuple[str, str]:
-        options, culprits = self.reading.options, self.present[wrong]
+        With a `remedy` they are values spelled another way, of which only a few may be lost.
+        """
+        kept = ~np.asarray(wrong, bool)
+        if kept.all():
+            return kept
+        options, culprits = self.reading.options, self.present[~kept]
         rows = np.flatnonzero(np.isin(self.codes, culprits))
+        text = self.texts[self.codes[rows[0]]][:60]
         more = f" (like {len(rows) - 1:,} more)" if len(rows) > 1 else ""
+        cause = f"holds {holds}, but {text!r} in data row {rows[0] + 1:,}{more} {fault}"
+        too_many = remedy and len(rows) > 0.1 * self._weights[self.present].sum()
         if self.reading.all_text and rows[0] >= len(self.codes) - 3 > 3:
             lines = len(self.codes) - int(rows[0]) + (options.skip_footer or 0)
             remedy = f"if it belongs to a footer, pass {spell('skip_footer', lines)}; {remedy}"
         spellings = [*options.na_values, *(self.texts[i][:60] for i in culprits[:3])]
-        text = self.texts[self.codes[rows[0]]][:60]
-        return (
-            f"holds {holds}, but {text!r} in data row {rows[0] + 1:,}{more} {fault}",
-            f"{remedy}to treat it as missing, pass {spell('na_values', spellings)}",
-        )
+        remedy += f"if it means missing, pass {spell('na_values', spellings)}"
+        if self.reading.strict:
+            raise AmbiguousError(cause, remedy)
+        is_few = len(self.written) <= min(_FEW, len(self.codes) // 2) and not self.is_measured
+        if too_many or is_few:
+            self._is_quiet = is_few and not self.reading.is_file
+            raise _NotMeasuredError(cause, remedy)
+        note = f"{len(rows):,} value(s) such as {text!r} are not {holds} and count as missing"
+        self._tell(note, f"{cause}, and counts as missing", remedy)
+        self.present = self.present[kept]
+        return kept
 
     def _tell(self, note: str, cause: str, remedy: str) -> None:
-        self.note, self.warning = note, f"{self.title} {cause}"
-        if remedy and self.reading.is_file:
-            self.warning += f"; {remedy}"
+        advice = f"; {remedy}" if remedy and self.reading.is_file else ""
+        self.note = f"{self.note}; {note}".removeprefix("; ")
+        if not self._is_quiet:
+            self.warning = f"{self.warning}; {self.title} {cause}{advice}".removeprefix("; ")
