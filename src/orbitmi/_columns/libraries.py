@@ -1,6 +1,7 @@
 """Each library's columns, brought to the few forms that typing takes."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -39,7 +40,12 @@ type Raw = NDArray[Any] | list[Any] | Coded | Gapped | ArrowText | Unreadable
 
 def library_of(data: object) -> str:
     """The package that defines the object's type or a base of it, found without importing it."""
-    packages = [kind.__module__.partition(".")[0] for kind in type(data).__mro__]
+    return _library(data.__class__)
+
+
+@lru_cache
+def _library(kind: type) -> str:
+    packages = [base.__module__.partition(".")[0] for base in kind.__mro__]
     return next((p for p in packages if p in ("pandas", "polars", "pyarrow", "scipy")), packages[0])
 
 

@@ -30,6 +30,7 @@ from orbitmi._files.source import clean
 _SAMPLE = 400
 # Up to this many different values lose next to nothing as labels.
 _FEW = 32
+_CODE = re.compile(r"[A-Za-z]{0,2}\d+[A-Za-z]{0,2}")
 
 
 @dataclass
@@ -82,7 +83,7 @@ def read_plain(cells: Any, reading: Reading) -> NDArray[Any] | None:
         return None
     if head and all(map(PLAIN_DATE.fullmatch, head)):
         dates = _only(cells, PLAIN_DATE, reading)
-        return dates and _cast(pc.utf8_rtrim(dates, "Z"), pa.timestamp("us"))
+        return None if dates is None else _cast(pc.utf8_rtrim(dates, "Z"), pa.timestamp("us"))
     mark = next((mark for mark, rule in PLAIN.items() if all(map(rule.fullmatch, head))), None)
     if mark is None:
         return None
@@ -322,9 +323,15 @@ class Text:
         remedy += f"if it means missing, pass {spell('na_values', spellings)}"
         if self.reading.strict:
             raise AmbiguousError(cause, remedy)
-        is_few = len(self.written) <= min(_FEW, len(self.codes) // 2) and not self.is_measured
-        if too_many or is_few:
-            self._is_quiet = is_few and not self.reading.is_file
+        repeats = len(self.written) <= len(self.codes) // 2 and not self.is_measured
+        is_few = repeats and len(self.written) <= _FEW
+        # Subjects 207, 207a and 208 are codes.
+        if (
+            too_many
+            or is_few
+            or (repeats and all(_CODE.fullmatch(self.texts[i]) for i in self.present))
+        ):
+            self._is_quiet = (is_few or not too_many) and not self.reading.is_file
             raise _NotMeasuredError(cause, remedy)
         note = f"{len(rows):,} value(s) such as {text!r} are not {holds} and count as missing"
         self._tell(note, f"{cause}, and counts as missing", remedy)

@@ -69,9 +69,6 @@ class Values(NamedTuple):
             (np.floor(a) < a).any() or (np.abs(a) > 2.0**64).any() for a in parts
         )
 
-    def looks_numeric(self) -> bool:
-        return self.note.startswith("read as labels")
-
     def bounded(self) -> Values:
         """With infinities just past the other values, where they rank as they should."""
         if self.stored is not None or self.labels:
@@ -109,7 +106,7 @@ class Values(NamedTuple):
 
     def booleans(self) -> Values:
         """As booleans, if the labels spell true and false."""
-        words = [str(label).lower() for label in self.labels[:7]]
+        words = [str(label).strip().lower() for label in self.labels[:7]]
         if not 0 < len(words) < 7 or not {"true", "false"}.issuperset(words):
             return self
         truth = _from_numpy(np.array(words) == "true", self.title)

@@ -51,18 +51,18 @@ def type_text_file(
 ) -> tuple[list[str], list[Values]]:
     """Type every column of a file that has only text, adding to the source's remarks."""
     options, names = reading.options, source.names
-    raw = source.read(range(len(names)))
+
+    def typed(i: int) -> Values:
+        return type_in_file(source.read([i])[0], names[i], i in labelled, reading)
+
     reading.all_text, reading.unproven = True, ""
     first: dict[int, Values] = {}
-    for i, name in enumerate(names):
+    for i in range(len(names)):
         with suppress(ValueError):  # it may need the decimal mark that later columns prove
-            first[i] = type_in_file(raw[i], name, i in labelled, reading)
+            first[i] = typed(i)
     reading.decimal = next(iter(reading.marks)) if len(reading.marks) == 1 else None
     reading.unproven = "." if source.sep == "," and not reading.marks else ""
-    columns = [
-        first.get(i) or type_in_file(raw[i], name, i in labelled, reading)
-        for i, name in enumerate(names)
-    ]
+    columns = [first.get(i) or typed(i) for i in range(len(names))]
 
     doubts, twins = {}, {}
     for i, column in enumerate(columns):

@@ -4,13 +4,14 @@ import csv
 import mmap
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import batched, islice
+from itertools import batched, chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
 lazy import pyarrow as pa
 lazy import python_calamine as calamine
 lazy from pyarrow import csv as arrow_csv
@@ -40,34 +41,35 @@ def read_text(path: Path, options: ReadOptions, kind_of: CellKind) -> Source:
         head = list(islice(stream, (options.skip_rows or 0) + 12))
         head += stream.readlines(500_000)[:188]
     layout = find_layout(head, options, kind_of)
-    columns = _read_regular(path, layout, options, max(map(len, head)))
-    if columns is None:
-        with open_text(path, options) as stream, any_field_size():
-            rows = _rows(stream, layout, options.skip_footer or 0)
-            blocks = [
-                [pa.array(cells, pa.string()) for cells in zip(*block, strict=True)]
-                for block in batched(rows, max(2**20 // len(layout.names), 32), strict=False)
-            ]
-        columns = [pa.chunked_array(parts) for parts in zip(*blocks, strict=True)]
-    return Source.holding(layout.names, columns, remarks=layout.remarks, sep=layout.sep)
+    if (columns := _read_regular(path, layout, options)) is not None:
+        return Source.holding(layout.names, columns, remarks=layout.remarks, sep=layout.sep)
+    with open_text(path, options) as stream, any_field_size():
+        flat = chain.from_iterable(_rows(stream, layout, options.skip_footer or 0))
+        blocks = [
+            pa.array(block, pa.large_string()) for block in batched(flat, 2**16, strict=False)
+        ]
+    cells, width = pa.chunked_array(blocks, pa.large_string()).combine_chunks(), len(layout.names)
+
+    def read(positions: Sequence[int]) -> list[Any]:
+        return [cells.take(np.arange(position, len(cells), width)) for position in positions]
+
+    return Source(layout.names, len(cells) // width, read, layout.remarks, layout.sep)
 
 
-def _read_regular(path: Path, layout: Layout, options: ReadOptions, line: int) -> list[Any] | None:
+def _read_regular(path: Path, layout: Layout, options: ReadOptions) -> list[Any] | None:
     """Read with Arrow, which is fast, unless the file needs more leniency or more care."""
     if options.skip_footer or options.encoding != "utf-8" or layout.sep not in "\t;|,":
+        return None
+    if len(layout.names) > 2000:  # Arrow needs some 10 kB for each column
         return None
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
         has_quotes = text.find(b'"') >= 0
     names = [str(position) for position in range(len(layout.names))]
     reading = arrow_csv.ReadOptions(
-        use_threads=False,
-        # Each block costs every column some hundred bytes, so it must hold many rows.
-        block_size=min(max(2**22, 64 * line), 2**30),
-        skip_rows=layout.data_start,
-        column_names=names,
+        use_threads=False, block_size=2**23, skip_rows=layout.data_start, column_names=names
     )
     parsing = arrow_csv.ParseOptions(delimiter=layout.sep, newlines_in_values=has_quotes)
-    as_text = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
+    as_text = arrow_csv.ConvertOptions(null_values=[], default_column_type=pa.string())
     with suppress(pa.ArrowInvalid), pa.OSFile(str(path)) as file:
         columns: list[Any] = arrow_csv.read_csv(file, reading, parsing, as_text).columns
         # Arrow lets an unclosed quote swallow the lines below it, and misses a quote after a space.
