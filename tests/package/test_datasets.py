@@ -69,7 +69,5 @@ def test_without_seaborn(monkeypatch):
 
 
 def test_import_loads_no_table_library():
-    code = (
-        "import sys, orbitmi.datasets; print({'pandas', 'seaborn', 'pyarrow'} & {*sys.modules})"
-    )
+    code = "import sys, orbitmi.datasets; print({'pandas', 'seaborn', 'pyarrow'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

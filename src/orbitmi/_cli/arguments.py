@@ -36,6 +36,10 @@ _EXAMPLES = {
         "penguins --x bill_depth_mm --y body_mass_g --given species",
         "sensors.csv --x pressure --y flow --block-size 50 -o null.html",
     ],
+    "lags": ["sensors.csv --target flow --lags=-24:24 -o lags.html"],
+    "transfer": ["sensors.csv --source pressure --target flow --history 2 --groups run"],
+    "storage": ["sensors.csv --x flow --history 2"],
+    "pointwise": ["mpg --x weight --y mpg -o rows.csv"],
     "orbits": ["mpg --target mpg -o mpg.html", "titanic --target survived --selection -o t.html"],
 }
 _SUMMARIES = {
@@ -44,6 +48,10 @@ _SUMMARIES = {
     "matrix": "estimate the mutual information of every pair of columns",
     "network": "find the significant pairs of columns, in one table or between two",
     "test": "test whether columns are independent",
+    "lags": "estimate each column's mutual information with a target at every lag",
+    "transfer": "estimate and test the transfer entropy from one series to another",
+    "storage": "estimate what a series' own past tells about it",
+    "pointwise": "estimate mutual information row by row",
     "orbits": "draw the orbit plot of a target and its features",
 }
 
@@ -82,6 +90,10 @@ def build_parser() -> argparse.ArgumentParser:
         "matrix": _matrix,
         "network": _network,
         "test": _test,
+        "lags": _lag_profile,
+        "transfer": _transfer,
+        "storage": _storage,
+        "pointwise": _pointwise,
         "orbits": _orbits,
     }
     for name, summary in _SUMMARIES.items():
@@ -157,7 +169,7 @@ def _rows(command: argparse.ArgumentParser) -> None:
     add("--window", **_at_least(0), help="rows this close are not neighbours (default: as needed)")
 
 
-def _lags(command: argparse.ArgumentParser) -> None:
+def _lags(command: argparse.ArgumentParser, required: bool = False) -> None:
     def convert(text: str) -> range:
         first, _, last = text.rpartition(":")
         try:
@@ -166,7 +178,11 @@ def _lags(command: argparse.ArgumentParser) -> None:
             raise argparse.ArgumentTypeError(f"{text!r} is not like 12 or 1:12") from None
 
     command.add_argument(
-        "--lags", type=convert, metavar="[FIRST:]LAST", help="try these lags, from 0 by default"
+        "--lags",
+        type=convert,
+        required=required,
+        metavar="[FIRST:]LAST",
+        help="try these lags, from 0 by default",
     )
 
 
@@ -200,6 +216,9 @@ def _confidence(command: argparse.ArgumentParser) -> None:
 
 def _screen(command: argparse.ArgumentParser) -> None:
     _target(command)
+    _lags(command)
+    _table_method(command)
+    _rows(command)
     _base(command)
     _scheduler(command)
 
@@ -246,15 +265,59 @@ def _network(command: argparse.ArgumentParser) -> None:
     _scheduler(command)
 
 
-def _test(command: argparse.ArgumentParser) -> None:
+def _sides(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("-x", "--x", **_several("NAME"), required=True, help="the column(s) on one side")
     add("-y", "--y", "-t", "--target", **_several("NAME"), required=True, help="and on the other")
     _given(command)
+    _rows(command)
+
+
+def _test(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    _sides(command)
     add("--method", choices=words(IndependenceMethod), help="the test (default: knn)")
     add("--permutations", dest="n_permutations", **_at_least(1), help="shuffles (default: 999)")
     add("--block-size", **_at_least(1), help="shuffle blocks of N rows, for a time series")
     add("--bins", **_at_least(2), help="the number of bins, where the method bins numbers")
+
+
+def _lag_profile(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("-t", "--target", **_several("NAME"), required=True, help="the column(s) to explain")
+    _lags(command, required=True)
+    _given(command)
+    _table_method(command)
+    _columns(command, "informative")
+    _rows(command)
+    _base(command)
+    add("--theme", choices=words(ThemeName), help="the drawing's colours (default: light)")
+
+
+def _history(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--history", **_at_least(1), help="how many past rows to use (default: 1)")
+    _rows(command)
+    _base(command)
+
+
+def _transfer(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--source", **_several("NAME"), required=True, help="the series whose past may tell")
+    add("-t", "--target", **_several("NAME"), required=True, help="the series to explain")
+    add("--given", **_several("NAME"), help="other series, whose past is held fixed")
+    add("--source-history", **_at_least(1), help="the source's past rows (default: --history)")
+    add("--delay", **_at_least(0), help="the lag of the source's newest row (default: 1)")
+    _history(command)
+
+
+def _storage(command: argparse.ArgumentParser) -> None:
+    command.add_argument("-x", "--x", **_several("NAME"), required=True, help="the series")
+    _history(command)
+
+
+def _pointwise(command: argparse.ArgumentParser) -> None:
+    _sides(command)
+    _base(command)
 
 
 def _orbits(command: argparse.ArgumentParser) -> None:

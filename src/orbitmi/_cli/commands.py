@@ -24,6 +24,7 @@ type Data = FileTable | pd.DataFrame
 type Keywords = dict[str, Any]
 
 _MOST_EDGES = 1000  # on a terminal
+_FIRST_ROWS = 10
 _ORBIT_COLUMNS = ["name", "kind", "n", "r_info", "spearman", "nonlinearity", "pick", "gain"]
 _ORBIT_COLUMNS += ["selected", "status", "note"]
 
@@ -131,14 +132,17 @@ def _select(data: Data, keywords: Keywords) -> Report:
     )
 
 
+def _free_name(heading: str, frame: pd.DataFrame) -> str:
+    while heading in {str(name).lower() for name in frame.columns}:
+        heading += "_"
+    return heading
+
+
 def _matrix(data: Data, keywords: Keywords) -> Report:
     matrix = om.mutual_info_matrix(data, **keywords)
-    heading = "name"
-    while heading in {str(name).lower() for name in matrix.columns}:
-        heading += "_"
     return Report(
         _title(f"Mutual information ({_unit(keywords)}) of every pair", data, keywords),
-        matrix.rename_axis(index=heading, columns=None).reset_index(),
+        matrix.rename_axis(index=_free_name("name", matrix), columns=None).reset_index(),
         render_matrix(matrix),
         document=matrix.to_dict("index"),
         figure=lambda: om.plot_matrix(matrix),
@@ -164,20 +168,28 @@ def _network(data: Data, keywords: Keywords) -> Report:
 def _test(data: Data, keywords: Keywords) -> Report:
     subject = f"Independence of {', '.join(keywords['x'])} and {', '.join(keywords['y'])}"
     title = _title(subject, data, keywords)
+    return _test_report(
+        title, om.independence_test(**_variables(data, keywords, "x", "y", "given"))
+    )
+
+
+def _variables(data: Data, keywords: Keywords, *roles: str) -> Keywords:
+    """The keywords, with columns in place of the names that these roles and the groups have."""
     table = open_table(data)
-    sides = {
-        side: table.positions(keywords.pop(side, None), f"--{side}") for side in ("x", "y", "given")
-    }
+    sides = {role: table.positions(keywords.get(role), f"--{role}") for role in (*roles, "groups")}
     declared = declared_kinds(
         table, keywords.pop("categorical", None), keywords.pop("continuous", None)
     )
-    x, y, given = (_columns(table, positions, declared) for positions in sides.values())
     discrete = {
-        side: [False if declared.get(at) == _core.Kind.continuous else None for at in positions]
-        for side, positions in sides.items()
+        role: [False if declared.get(at) == _core.Kind.continuous else None for at in sides[role]]
+        for role in roles
+        if sides[role]
     }
-    result = om.independence_test(x, y, given, discrete=discrete, nan_policy="omit", **keywords)
+    columns = {role: _columns(table, at, declared) for role, at in sides.items() if at}
+    return keywords | columns | {"discrete": discrete, "nan_policy": "omit"}
 
+
+def _test_report(title: str, result: om.IndependenceResult) -> Report:
     fields = ["method", "n", "statistic", "pvalue", "zscore", "df", "thin_share"]
     values = {field: getattr(result, field) for field in fields}
     frame = pd.DataFrame([{k: math.nan if v is None else v for k, v in values.items()}])
@@ -205,6 +217,43 @@ def _columns(
     return columns
 
 
+def _lags(data: Data, keywords: Keywords) -> Report:
+    theme = keywords.pop("theme", "light")
+    target = _take_target(data, keywords)
+    profile = om.lag_profile(data, target, **keywords)
+    frame = profile.rename_axis(index=_free_name("lag", profile)).reset_index()
+    subject = f"Mutual information ({_unit(keywords)}) with {_named(target)} by lag"
+    return Report(
+        _title(subject, data, keywords),
+        frame,
+        render_table(frame),
+        figure=lambda: om.plot_lags(profile, theme=theme),
+    )
+
+
+def _transfer(data: Data, keywords: Keywords) -> Report:
+    direction = f"from {_named(keywords['source'])} to {_named(keywords['target'])}"
+    title = _title(f"Transfer entropy ({_unit(keywords)}) {direction}", data, keywords)
+    variables = _variables(data, keywords, "source", "target", "given")
+    return _test_report(title, om.transfer_entropy_test(**variables))
+
+
+def _storage(data: Data, keywords: Keywords) -> Report:
+    subject = f"Information storage ({_unit(keywords)}) of {_named(keywords['x'])}"
+    found = {"storage": om.information_storage(**_variables(data, keywords, "x"))}
+    frame = pd.DataFrame([found])
+    return Report(_title(subject, data, keywords), frame, render_table(frame), document=found)
+
+
+def _pointwise(data: Data, keywords: Keywords) -> Report:
+    pair = f"{_named(keywords['x'])} and {_named(keywords['y'])}"
+    title = _title(f"Pointwise mutual information ({_unit(keywords)}) of {pair}", data, keywords)
+    values = om.pointwise_mutual_info(**_variables(data, keywords, "x", "y", "given"))
+    frame = pd.DataFrame({"row": range(values.size), "mi": values})
+    hint = f"Their mean is {frame['mi'].mean():.3f}. Add -o NAME.csv for every row."
+    return Report(title, frame, f"{render_table(frame.head(_FIRST_ROWS))}\n\n{hint}")
+
+
 def _orbits(data: Data, keywords: Keywords) -> Report:
     theme = keywords.pop("theme", "auto")
     target = _take_target(data, keywords)
@@ -225,5 +274,9 @@ _COMMANDS: dict[str, Callable[[Data, Keywords], Report]] = {
     "matrix": _matrix,
     "network": _network,
     "test": _test,
+    "lags": _lags,
+    "transfer": _transfer,
+    "storage": _storage,
+    "pointwise": _pointwise,
     "orbits": _orbits,
 }
