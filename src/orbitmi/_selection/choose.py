@@ -5,17 +5,16 @@ import pandas as pd
 
 from orbitmi._choices import SelectorMethod
 from orbitmi._screening.study import Study
-from orbitmi._selection.cmi import forward
-from orbitmi._selection.mrmr import mrmr
 from orbitmi._selection.relevance import Candidates
+from orbitmi._selection.select import rank
 
 
 def choose(
     study: Study, method: SelectorMethod, count: int | None, confidence: float
 ) -> tuple[pd.DataFrame, list[int]]:
-    """The screen in column order, and the chosen positions in the order of their choice.
+    """Each column's mi, pvalue and qvalue, and the chosen positions in the order of their choice.
 
-    Without `count`, those that pass the statistical stop.
+    Without `count`, those that pass the stop.
     """
     candidates = Candidates(study, confidence, method == "mrmr", False)
     frame = candidates.frame
@@ -24,8 +23,9 @@ def choose(
         ranked = np.lexsort((~significant, ~candidates.scored))
         rows = ranked[: count or significant.sum()].tolist()
     else:
-        # mRMR selects among the significant columns only, so the others need no ranking.
-        most = count or (int(significant.sum()) if method == "mrmr" else len(frame))
-        picks = (mrmr if method == "mrmr" else forward)(candidates, most)
+        picks = rank(candidates, method, count, rest=count is not None, progress=False)
         rows = [pick.row for pick in picks if count or pick.selected]
-    return frame.sort_values("position"), frame["position"].to_numpy()[rows].tolist()
+    scores = frame.set_index("position")[["mi", "pvalue", "qvalue"]]
+    scores = scores.reindex(range(len(study.table.names)))
+    excluded = {"mi": 0.0, "pvalue": 1.0, "qvalue": 1.0}
+    return scores.fillna(excluded), frame["position"].to_numpy()[rows].tolist()

@@ -1,137 +1,147 @@
-"""Forward selection by conditional mutual information."""
+"""Selection by conditional mutual information, which a held-out gain bounds from below."""
+
+from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import special
 
 from orbitmi import _core
-from orbitmi._columns.bins import assign, quantile_cuts, sorted_present
-from orbitmi._columns.job import Job
-from orbitmi._columns.values import Values
-from orbitmi._selection.mrmr import Pick
-from orbitmi._selection.relevance import Candidates
-from orbitmi._significance import tails
+from orbitmi._columns.values import Floats
+from orbitmi._estimators.information import linfoot
+from orbitmi._selection.folds import ordered_folds, shuffled_folds
+from orbitmi._selection.forecast import Forecaster, as_numbers
+from orbitmi._selection.relevance import Candidates, Pick
+from orbitmi._selection.sample import Sample
+from orbitmi._selection.search import Search, Step
 
-# The search over pairs covers as many of the strongest columns as fit this many rows times pairs.
-_PAIR_WORK = 2e10
-_MOST_PAIR_COLUMNS = 2000
-_PAIRS_CONFIRMED = 5
-_MOST_LABELS = 12
-
-
-def forward(candidates: Candidates, most: int) -> list[Pick]:
-    """The features past the stop follow in the order of their last conditional estimate."""
-    search = _Search(candidates)
-    while len(search.picks) < most and search.left.size:
-        if not (search.add_single() or search.add_pair()):
-            break
-    if len(search.picks) < most:
-        search.add_rest(most)
-    return search.picks[:most]
+_STRONGEST = 8
+_LEAST_ROWS = 8
+# Blocks of ordered rows count as independent of each other.
+_ORDERED_UNITS = 40
+# A column that only widens the errors helps no model of the mean, so its nats count for less.
+_SPREAD_WORTH = 1 / 4
+_LEAST_SPREAD_SHARE = 0.1
+# The r_info with a pick above which a column is its copy, relevant or not.
+_NEAR_COPY = 0.9
 
 
-class _Search:
-    def __init__(self, candidates: Candidates) -> None:
-        self.candidates = candidates
-        self.study = candidates.study
-        self.picks: list[Pick] = []
-        self.left = np.flatnonzero(candidates.scored)
-        self.gains = candidates.frame["mi"].to_numpy().copy()
-        # Single columns and pairs share the chance of a false pick.
-        self.level = (1 - candidates.confidence) / 2
-        self._pairs: list[tuple[int, int]] | None = None
+def forward(
+    candidates: Candidates, most: int, rest: bool, advance: Callable[[int], object]
+) -> list[Pick]:
+    """Up to `most` picks: those that pass the stop, and then the rest."""
+    sample = Sample(candidates)
+    rows = sample.candidate_rows
+    steps, selected = [], 0
+    if rows.size and sample.size >= _LEAST_ROWS:
+        steps, selected = _search(candidates, sample, most, rest, advance)
+    picks = _described(candidates, sample, steps[:most], selected)
+    unseen = np.setdiff1d(np.arange(len(candidates.frame)), [pick.row for pick in picks])
+    unseen = unseen[np.argsort(~candidates.scored[unseen], kind="stable")][: most - len(picks)]
+    return picks + [Pick(row, 0, 0, False) for row in unseen.tolist()]
 
-    def add_single(self) -> bool:
-        if not self.picks:
-            # The screen's test is stronger than the estimate alone.
-            passed = self.candidates.frame["qvalue"].to_numpy()[self.left] <= self.level
-            if passed.any():
-                self._add(self.left[passed.argmax()])
-            return bool(passed.any())
-        jobs = [self._job([row]) for row in self.left.tolist()]
-        estimates = self._estimates(jobs)
-        self.gains[self.left] = np.nan_to_num(estimates["value"])
-        best = int(self.gains[self.left].argmax())
-        level = self.level / self.left.size
-        if not tails.is_significant(jobs[best], estimates[best], self.study.settings, level):
-            return False
-        self._add(self.left[best])
-        return True
 
-    def add_pair(self) -> bool:
-        """Add two columns that inform only together, as the parents of an exclusive or do."""
-        if self._pairs is None:
-            self._pairs = self._interacting_pairs()
-        left = set(self.left.tolist())
-        pairs = [pair for pair in self._pairs if left.issuperset(pair)][:_PAIRS_CONFIRMED]
-        for pair in pairs:
-            if self._informs(list(pair), self.level / len(pairs))[0]:
-                first, second = sorted(pair, key=lambda row: -self.gains[row])
-                self._add(first)
-                informs, self.gains[second] = self._informs([second], self.level)
-                if informs:
-                    self._add(second)
-                return True
+def _search(
+    candidates: Candidates, sample: Sample, most: int, rest: bool, advance: Callable[[int], object]
+) -> tuple[list[Step], int]:
+    """Every column in order, and how many of them pass the stop."""
+    rows = sample.candidate_rows
+    frame = candidates.frame.iloc[rows]
+    relevance = np.maximum(frame["mi"].to_numpy(), 0)
+    # Significant columns, other columns and pairs share the chance of a false pick.
+    level = (1 - candidates.confidence) / 3
+    significant = frame["qvalue"].to_numpy() <= level
+    forecaster = _forecaster(candidates, sample)
+    search = Search(forecaster, np.arange(rows.size), relevance, significant, level)
+    search.run(most, advance)
+
+    of_spread: list[Step] = []
+    if forecaster.outcomes[0].classes == 0 and significant[search.left].any():
+        outcome = as_numbers(np.abs(search.fit.errors), [*sample.given, *search.picks])
+        widths = Forecaster(sample, forecaster.folds, [outcome], forecaster.units)
+        second = Search(
+            widths, search.left[significant[search.left]], relevance, significant & False, level
+        )
+        second.floor = _LEAST_SPREAD_SHARE * sum(step.gain for step in search.steps)
+        second.run(most, advance)
+        of_spread = second.steps
+        search.left = np.setdiff1d(search.left, second.picks)
+    selected = _merged(search.steps, of_spread)
+    passed = len(search.steps)
+    if rest and len(selected) < most:
+        search.rank_rest(most)
+    return selected + search.steps[passed:], len(selected)
+
+
+def _merged(of_mean: list[Step], of_spread: list[Step]) -> list[Step]:
+    steps, waiting = [], list(of_spread)
+    for index, step in enumerate(of_mean):
+        while waiting and _SPREAD_WORTH * waiting[0].gain > max(s.gain for s in of_mean[index:]):
+            steps.append(waiting.pop(0))
+        steps.append(step)
+    return steps + waiting
+
+
+def _forecaster(candidates: Candidates, sample: Sample) -> Forecaster:
+    """With folds that keep groups whole, and that follow the rows' order where it matters."""
+    study = candidates.study
+    strongest = np.argsort(sample.candidate_rows)[:_STRONGEST].tolist()
+    grouped = sample.groups is not None and sample.groups.any()
+    if grouped or study.settings.rows != "series":
+        units = sample.groups if grouped else None
+        shuffled = Forecaster.of_target(sample, shuffled_folds(sample), units, strongest)
+        if grouped or not _errors_follow_order(candidates, shuffled, strongest):
+            return shuffled
+    blocks = np.arange(sample.size) * min(_ORDERED_UNITS, sample.size // 4) // sample.size
+    return Forecaster.of_target(sample, ordered_folds(sample), blocks, strongest)
+
+
+def _errors_follow_order(
+    candidates: Candidates, shuffled: Forecaster, strongest: list[int]
+) -> bool:
+    """Whether rows are a series, and not just sorted by the target or by columns that explain it."""
+    study, sample = candidates.study, shuffled.sample
+    settings = study.settings
+    if not any(_core.follow_order(study.fixed_job.y, settings.threads)):
         return False
-
-    def _informs(self, rows: list[int], level: float) -> tuple[bool, float]:
-        job = self._job(rows)
-        (estimate,) = self._estimates([job])
-        return tails.is_significant(job, estimate, self.study.settings, level), estimate["value"]
-
-    def add_rest(self, most: int) -> None:
-        rest = self.left[np.argsort(-self.gains[self.left], kind="stable")]
-        rest = rest[: most - len(self.picks)]
-        shared = [self.candidates.redundancy(pick.row, rest) for pick in self.picks]
-        redundancy = np.mean(shared, axis=0) if shared else np.zeros(rest.size)
-        for row, mean in zip(rest.tolist(), redundancy, strict=True):
-            self.picks.append(Pick(row, mean, self.gains[row], False))
-        self.picks += [
-            Pick(int(row), 0, 0, False) for row in np.flatnonzero(~self.candidates.scored)
-        ]
-
-    def _add(self, row: int | np.intp) -> None:
-        earlier = [pick.row for pick in self.picks]
-        redundancy = self.candidates.redundancy(int(row), earlier).mean() if earlier else 0.0
-        self.picks.append(Pick(int(row), redundancy, self.gains[row], True))
-        self.left = self.left[self.left != row]
-
-    def _job(self, rows: list[int]) -> Job:
-        columns = self.candidates.columns(rows)
-        picked = self.candidates.columns([pick.row for pick in self.picks])
-        return self.study.job(columns[0], *picked)._replace(x=columns)
-
-    def _estimates(self, jobs: list[Job]) -> NDArray[np.void]:
-        settings = self.study.settings
-        return _core.estimates(jobs, settings.options(describe_null=True), settings.threads)
-
-    def _interacting_pairs(self) -> list[tuple[int, int]]:
-        """Pairs whose coarse table with the target is significant among all pairs, best first."""
-        study = self.study
-        rows = self.left[: min(int(np.sqrt(2 * _PAIR_WORK / study.n_rows)), _MOST_PAIR_COLUMNS)]
-        if rows.size < 2:
-            return []
-        # An even number of bins keeps the median as a cut; about 10 rows to a cell.
-        bins = 4 if study.n_rows >= 640 else 2
-        positions = self.candidates.frame["position"].to_numpy()[rows].tolist()
-        coded = [
-            _coarse_codes(values, bins)
-            for batch in study.table.batches(positions)
-            for values in study.values(batch)
-        ]
-        codes = np.stack([*coded, _coarse_codes(study.values_of(study.fixed[0]), bins)])
-        levels = (codes.max(axis=1) + 1).tolist()
-        pairs = _core.interactions(codes, levels, study.settings.threads)
-        pairs = pairs[pairs["df"] > 0]
-        pvalues = special.chdtrc(pairs["df"], np.maximum(pairs["statistic"], 0))
-        passed = np.flatnonzero(pvalues <= self.level / max(pairs.size, 1))
-        order = passed[np.lexsort((-pairs["statistic"][passed], pvalues[passed]))]
-        return [(int(rows[pair["first"]]), int(rows[pair["second"]])) for pair in pairs[order]]
+    target = sample.responses[0]
+    changes = np.diff(target.values)
+    one_run_each = np.count_nonzero(changes) < np.unique(target.values).size
+    if (one_run_each and target.is_label) or changes.min() >= 0 or changes.max() <= 0:
+        return False
+    jobs = [study.job(column) for column in candidates.columns(sample.candidate_rows[strongest])]
+    if not any(_core.are_series(jobs, settings.row_order, settings.threads)):
+        return False
+    errors = shuffled.blank.refitted(strongest).errors
+    products = errors[1:] * errors[:-1]
+    return bool(products.sum() > 3 * np.sqrt(np.square(products).sum()))
 
 
-def _coarse_codes(values: Values, bins: int) -> NDArray[np.int32]:
-    ascending = sorted_present(values)
-    levels = int(np.count_nonzero(np.diff(ascending))) + 1
-    return assign(
-        values.array, quantile_cuts(ascending, levels if levels <= _MOST_LABELS else bins)
+def _described(
+    candidates: Candidates, sample: Sample, steps: list[Step], selected: int
+) -> list[Pick]:
+    """With each column's redundancy, and for those left out the pick that stands in for it."""
+    columns = np.array([step.column for step in steps], np.intp)
+    rows = sample.candidate_rows[columns]
+    total, closest, summed = np.zeros((3, columns.size))
+    stand_in = np.zeros(columns.size, np.intp)
+    for index, pick in enumerate(columns[:selected].tolist()):
+        later = slice(index + 1, None)
+        shared: Floats = sample.table.shared_information(columns[later], pick, sample.threads)
+        total[later] += shared
+        summed[later] += linfoot(shared)
+        stand_in[later][shared > closest[later]] = rows[index]
+        closest[later] = np.maximum(closest[later], shared)
+    redundancy = summed / np.clip(np.arange(columns.size), 1, max(selected, 1))
+    # A column that adds nothing shares with the picks all that it tells about the target.
+    frame = candidates.frame.iloc[rows]
+    explained = (
+        frame["significant"].to_numpy() & (closest > 0) & (total > frame["mi"].to_numpy() / 4)
     )
+    explained |= linfoot(closest) > _NEAR_COPY
+    explained[:selected] = False
+    listed = zip(
+        rows.tolist(), redundancy.tolist(), steps, explained, stand_in.tolist(), strict=True
+    )
+    return [
+        Pick(row, mean, step.gain, index < selected, rival if redundant else None)
+        for index, (row, mean, step, redundant, rival) in enumerate(listed)
+    ]
