@@ -49,7 +49,7 @@ class Search:
         self._significant = significant
         self._level = level
         self._scout = Scout(sample, _PRIOR * np.log1p(sample.size * relevance))
-        self._known = list(forecaster.outcomes[-1].known)
+        self._known = list(forecaster.outcomes[0].known)
         self._crossings: dict[int, tuple[int, ...]] = {}
         self._dropped: list[int] = []
         self._start = self.fit = forecaster.blank.refitted([])
@@ -165,10 +165,18 @@ class Search:
                 self._dropped.append(column)
         if len(picks) == len(self.steps):
             return False
-        self.fit, self.steps = self._start, []
-        for count, column in enumerate(picks, 1):
-            self._record(column, self.fit.refitted(self._with_crossings(picks[:count], full)))
+        self._reorder(picks, full)
         return True
+
+    def _reorder(self, picks: list[int], full: Fit) -> None:
+        """Take the picks again from the start, since each now follows other ones."""
+        self.fit, self.steps = self._start, []
+        while picks:
+            (column,) = next(self._leads(np.array(picks))).columns
+            picks.remove(column)
+            columns = self._with_crossings([*self.picks, column], full)
+            fit = self.fit.extended([c for c in columns if c not in self.fit.columns])
+            self._record(column, _better(fit, fit.refitted(columns)))
 
 
 def _better(first: Fit, second: Fit) -> Fit:
