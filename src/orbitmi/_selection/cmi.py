@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from orbitmi import _core
-from orbitmi._columns.values import Floats
 from orbitmi._estimators.information import linfoot
 from orbitmi._selection.folds import ordered_folds, shuffled_folds
 from orbitmi._selection.forecast import Forecaster, as_numbers
 from orbitmi._selection.relevance import Candidates, Pick
 from orbitmi._selection.sample import Sample
-from orbitmi._selection.search import Search, Step
+from orbitmi._selection.scout import Scout
+from orbitmi._selection.search import Search, Step, Stop
 
 _STRONGEST = 8
 _LEAST_ROWS = 8
@@ -50,17 +50,20 @@ def _search(
     level = (1 - candidates.confidence) / 3
     significant = frame["qvalue"].to_numpy() <= level
     forecaster = _forecaster(candidates, sample)
-    search = Search(forecaster, np.arange(rows.size), relevance, significant, level)
+    search = Search(
+        forecaster, Scout(sample, relevance), np.arange(rows.size), Stop(level, significant)
+    )
     search.run(most, advance)
 
     of_spread: list[Step] = []
     if forecaster.outcomes[0].classes == 0 and significant[search.left].any():
         outcome = as_numbers(np.abs(search.fit.errors), [*sample.given, *search.picks])
         widths = Forecaster(sample, forecaster.folds, [outcome], forecaster.units)
+        least = _LEAST_SPREAD_SHARE * sum(step.gain for step in search.steps)
+        stop = Stop(level, np.zeros_like(significant), least)
         second = Search(
-            widths, search.left[significant[search.left]], relevance, significant & False, level
+            widths, Scout(sample, relevance), search.left[significant[search.left]], stop
         )
-        second.floor = _LEAST_SPREAD_SHARE * sum(step.gain for step in search.steps)
         second.run(most, advance)
         of_spread = second.steps
         search.left = np.setdiff1d(search.left, second.picks)
@@ -125,7 +128,7 @@ def _described(
     stand_in = np.zeros(columns.size, np.intp)
     for index, pick in enumerate(columns[:selected].tolist()):
         later = slice(index + 1, None)
-        shared: Floats = sample.table.shared_information(columns[later], pick, sample.threads)
+        shared = sample.shared_with(pick)[columns[later]]
         total[later] += shared
         summed[later] += linfoot(shared)
         stand_in[later][shared > closest[later]] = rows[index]

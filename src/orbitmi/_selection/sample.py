@@ -40,6 +40,7 @@ class Sample:
         self.threads = study.settings.threads
         self.random = np.random.default_rng([study.settings.seed, 0x5E1EC7])
         self.table = _core.BinnedTable()
+        self._shared: dict[int, Floats] = {}
         targets = [study.values_of(source) for source in study.targets]
         features = [study.features([s.position], s.table)[0] for s in study.fixed]
         usable = np.logical_and.reduce([~np.isnan(target.array) for target in targets])
@@ -76,6 +77,13 @@ class Sample:
     def add(self, values: NDArray[np.generic], *, nominal: bool) -> int:
         """Bin one more column, and return its number."""
         return self.table.add([values.astype(np.float64)], [nominal], self.threads)
+
+    def shared_with(self, column: int) -> Floats:
+        """Each candidate's mutual information with a column, in coarse bins."""
+        if column not in self._shared:
+            candidates = np.arange(self.candidate_rows.size)
+            self._shared[column] = self.table.shared_information(candidates, column, self.threads)
+        return self._shared[column]
 
     def _draw(
         self, usable: NDArray[np.bool_], classes: Floats | None, strongest: float

@@ -20,7 +20,8 @@ _MOST_CONTEXTS = 4
 _CELLS = 8
 # What a crossing must promise beyond its column alone.
 _COST_OF_CROSSING = 2
-LINE = 1
+_OV = 4
+_PRIOR = 1
 
 
 class Lead(NamedTuple):
@@ -31,15 +32,16 @@ class Lead(NamedTuple):
 
 
 class Scout:
-    def __init__(self, sample: Sample, prior: Floats) -> None:
+    def __init__(self, sample: Sample, relevance: Floats) -> None:
         self._sample = sample
-        self._prior = prior
-        self.promise = np.zeros(prior.size)
-        self._partner = np.full(prior.size, -1)
+        self._relevance = relevance
+        self._overlap = np.zeros(relevance.size)  # with the pick that it resembles most
+        self.promise = np.zeros(relevance.size)
+        self._partner = np.full(relevance.size, -1)
         self._met: list[int] = []
         # The picks' scores, made orthonormal, and the share of each column's that they leave.
         self._basis: list[NDArray[np.float32]] = []
-        self._unexplained = np.ones(prior.size)
+        self._unexplained = np.ones(relevance.size)
 
     def shortlist(self, left: Indexes, fit: Fit) -> Indexes:
         """As many of the columns that promised most at their last look as one scan affords."""
@@ -47,7 +49,9 @@ class Scout:
         return self.ranked(left)[:most]
 
     def ranked(self, columns: Indexes) -> Indexes:
-        worth = self.promise[columns] + self._prior[columns]
+        """Between like promises, a column that informs alone and resembles no pick goes first."""
+        own = self._relevance[columns] * np.exp(-_OV * self._overlap[columns])
+        worth = self.promise[columns] + _PRIOR * np.log1p(self._sample.size * own)
         return columns[np.argsort(-worth, kind="stable")]
 
     def singles(self, left: Indexes, fit: Fit, held: Sequence[int]) -> Iterator[Lead]:
@@ -57,12 +61,12 @@ class Scout:
         fresh = [column for column in held if column not in self._met]
         if not set(self._met) <= set(held):
             self._met, self._basis, fresh = [], [], list(held)
-            self._unexplained[:], self._partner[:] = 1, -1
+            self._unexplained[:], self._overlap[:], self._partner[:] = 1, 0, -1
         for column in fresh:
             self._meet(column)
 
         alone = table.promise(left, slopes, threads)
-        if LINE and self._basis and slopes.shape[2] == 1:
+        if self._basis and slopes.shape[2] == 1:
             alone = np.maximum(alone, self._partial_lines(left, slopes))
         self.promise[left] = alone
         near = self.shortlist(left, fit)
@@ -84,6 +88,7 @@ class Scout:
 
     def _meet(self, column: int) -> None:
         self._met.append(column)
+        self._overlap = np.maximum(self._overlap, self._sample.shared_with(column))
         rest = self._orthogonal(self._sample.table.scores(column))
         norm = np.square(rest).sum()
         if norm > 1e-3 * rest.size:

@@ -1,31 +1,44 @@
 """Forward selection by held-out gains in log-likelihood, with a stop and a look back."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from orbitmi._columns.values import Floats
 from orbitmi._selection.forecast import Fit, Forecaster, Gain
 from orbitmi._selection.sample import Indexes
 from orbitmi._selection.scout import Lead, Scout
 
-_TRIES = 3
-_LEAST_SHARE = 0.003
-_LENIENT = 2.0
-_PRIOR = 1.0
+# A pick must add this share of what the earlier picks tell.
+_LEAST_SHARE = 0.005
+# The evidence that it needs if the screen has already found it significant.
+_LENIENT_BAR = 1.0
+# Leads tried for one pick while none passes, and for an early pick even if one does.
+_MOST_TRIES = 8
+_RIVAL_TRIES = 3
+_EARLY_PICKS = 8
+# The model starts afresh whenever its columns have grown by this factor.
+_REFIT_GROWTH = 1.4
+# Only a pick that shares this many nats with later ones can have been replaced by them.
+_LEAST_OVERLAP = 0.15
+_MOST_SUSPECTS = 6
+# Past the stop, models are fitted for this many picks, within a budget of rows times columns.
 _MOST_RANKED = 32
-_RANKING_WORK = 2**21
-PRUNE = 1
-REFIT = 1
-LOG = []
+_RANKING_WORK = 2**20
 
 
 class Step(NamedTuple):
     column: int
     gain: float  # in nats, given the steps before it
+
+
+class Stop(NamedTuple):
+    level: float  # the chance of a false pick among columns that are not significant
+    significant: NDArray[np.bool_]  # by column
+    least_nats: float = 0
 
 
 class _Trial(NamedTuple):
@@ -37,24 +50,15 @@ class _Trial(NamedTuple):
 class Search:
     """Adds to a model the column that gains most, for as long as one gains more than chance."""
 
-    def __init__(
-        self,
-        forecaster: Forecaster,
-        left: Indexes,
-        relevance: Floats,
-        significant: np.ndarray,
-        level: float,
-    ) -> None:
-        self._sample = sample = forecaster.sample
-        self._significant = significant
-        self._level = level
-        self._scout = Scout(sample, _PRIOR * np.log1p(sample.size * relevance))
+    def __init__(self, forecaster: Forecaster, scout: Scout, left: Indexes, stop: Stop) -> None:
+        self._sample = forecaster.sample
+        self._scout = scout
+        self._stop = stop
         self._known = list(forecaster.outcomes[0].known)
-        self._crossings: dict[int, tuple[int, ...]] = {}
-        self._dropped: list[int] = []
+        self._crossings: dict[int, tuple[int, ...]] = {}  # what each joint label is made of
+        self._refitted_at = 1
         self._start = self.fit = forecaster.blank.refitted([])
         self.left = left
-        self.floor = 0.0
         self.steps: list[Step] = []
 
     @property
@@ -62,48 +66,56 @@ class Search:
         return [step.column for step in self.steps]
 
     def run(self, most: int, advance: Callable[[int], object]) -> None:
+        """Take up to `most` steps, or one more to complete a pair."""
+        dropped: list[int] = []
         while True:
-            while len(self.steps) < most and (trial := self._next(most)):
+            while len(self.steps) < most and (trial := self._next()):
                 self._accept(trial)
                 advance(len(trial.lead.columns))
-            if not (PRUNE and self._drop_useless()):
+            useless = self._useless()
+            if not useless:
                 break
-        self.left = np.r_[self.left, np.array(self._dropped, np.intp)]
+            dropped += useless
+            advance(-len(useless))
+            self._retake([pick for pick in self.picks if pick not in useless])
+        self.left = np.r_[self.left, np.array(dropped, np.intp)]
 
     def rank_rest(self, most: int) -> None:
         """Go on past the stop while that is cheap, and then by each column's last promise."""
         work = 0
         while self.left.size and len(self.steps) < min(most, _MOST_RANKED):
+            (column,) = next(self._leads(self._scout.shortlist(self.left, self.fit))).columns
             work += self.fit.slopes.size // 2 * (len(self.steps) + 16)
             if work > _RANKING_WORK:
                 break
-            lead = next(self._leads(self._scout.shortlist(self.left, self.fit)))
-            self._accept(self._try(lead._replace(crossed=())), refit=False)
+            self._record(column, self.fit.extended([column]))
         self.steps += [Step(column, 0.0) for column in self._scout.ranked(self.left).tolist()]
         self.left = self.left[:0]
 
-    def _next(self, most: int) -> _Trial | None:
+    def _next(self) -> _Trial | None:
         if not self.left.size:
             return None
         near = self._scout.shortlist(self.left, self.fit)
-        looks = (
-            [self.left] if len(self.steps) < 2 or near.size == self.left.size else [near, self.left]
-        )
-        for columns in looks:
-            if trial := self._best_single(columns):
-                return trial
+        if len(self.steps) > 1 and near.size < self.left.size and (trial := self._best(near)):
+            return trial
+        if trial := self._best(self.left):
+            return trial
         lead = self._scout.pair(self.left, self.fit, [*self._known, *self.picks])
         if lead and lead.promise > self._bar(lead) and self._passes(trial := self._try(lead)):
             return trial
         return None
 
-    def _leads(self, columns: Indexes):
+    def _leads(self, columns: Indexes) -> Iterator[Lead]:
         return self._scout.singles(columns, self.fit, [*self._known, *self.picks])
 
-    def _best_single(self, columns: Indexes) -> _Trial | None:
+    def _best(self, columns: Indexes) -> _Trial | None:
         best = None
-        for lead in islice(self._leads(columns), _TRIES):
-            if lead.promise < self._bar(lead) / 2:
+        least = self._least_gain() * self._sample.size
+        rivals = _RIVAL_TRIES if len(self.steps) < _EARLY_PICKS else 1
+        for tried, lead in enumerate(islice(self._leads(columns), _MOST_TRIES)):
+            if best and (tried >= rivals or lead.promise < best.lead.promise / 2):
+                break
+            if lead.promise < max(self._bar(lead) / 2, least / 4):
                 continue
             trial = self._try(lead)
             if self._passes(trial) and (best is None or trial.gain.nats > best.gain.nats):
@@ -119,25 +131,36 @@ class Search:
         return _Trial(lead, fit, fit.gain_on(self.fit))
 
     def _bar(self, lead: Lead) -> float:
-        """The evidence that a lead needs."""
-        if len(lead.columns) == 1 and self._significant[lead.columns[0]]:
-            return _LENIENT
-        return math.log(lead.rivals / self._level)
+        """The evidence that a lead needs.
+
+        An unrelated column's held-out likelihood ratio has a mean of about 1 at most, so it
+        reaches r with a chance below 1 / r. The chance allowed grows with the picks, as in
+        Benjamini and Hochberg's procedure.
+        """
+        if len(lead.columns) == 1 and self._stop.significant[lead.columns[0]]:
+            return _LENIENT_BAR
+        allowed = self._stop.level * (1 + 2 * len(self.steps))
+        return max(math.log(lead.rivals / allowed), 2 * _LENIENT_BAR)
 
     def _least_gain(self) -> float:
-        return max(_LEAST_SHARE * self.fit.gain_on(self._start).nats, self.floor)
+        return max(_LEAST_SHARE * self.fit.gain_on(self._start).nats, self._stop.least_nats)
 
     def _passes(self, trial: _Trial) -> bool:
         return trial.gain.evidence > self._bar(trial.lead) and trial.gain.nats > self._least_gain()
 
-    def _accept(self, trial: _Trial, refit: bool = True) -> None:
+    def _accept(self, trial: _Trial) -> None:
         *first, last = trial.lead.columns
-        fit = trial.fit
-        if REFIT and refit and self.steps:
-            fit = _better(fit, fit.refitted(fit.columns))
         for column in first:
             self._record(column, self.fit.extended([column]))
-        self._record(last, fit)
+        self._record(last, self._refreshed(trial.fit))
+
+    def _refreshed(self, fit: Fit) -> Fit:
+        """Trees that were grown on fewer columns stand in the way, so a new start may do better."""
+        if len(fit.columns) < _REFIT_GROWTH * self._refitted_at:
+            return fit
+        self._refitted_at = len(fit.columns)
+        fresh = fit.refitted(fit.columns)
+        return fresh if fresh.gain_on(fit).nats > 0 else fit
 
     def _record(self, column: int, fit: Fit) -> None:
         self.steps.append(Step(column, max(self.fit.table_nats - fit.table_nats, 0)))
@@ -145,39 +168,35 @@ class Search:
         self.fit = fit
 
     def _with_crossings(self, picks: Sequence[int], fit: Fit) -> list[int]:
+        """The picks, and those of the fit's joint labels that they make up."""
         held = {*self._known, *picks}
-        crossings = [c for c in fit.columns if c in self._crossings]
+        crossings = [column for column in fit.columns if column in self._crossings]
         return [*picks, *(c for c in crossings if held.issuperset(self._crossings[c]))]
 
-    def _drop_useless(self) -> bool:
-        """Take out the picks that the others have made useless."""
-        full = self.fit
-        picks = self.picks
-        if len(picks) < 3:
-            return False
-        base = full.refitted(self._with_crossings(picks, full))
-        for column in self.picks[:-1]:
-            others = [pick for pick in picks if pick != column]
-            without = full.refitted(self._with_crossings(others, full))
-            loss = base.gain_on(without)
-            if loss.evidence < _LENIENT / 2 or loss.nats < self._least_gain() / 2:
-                picks = others
-                self._dropped.append(column)
-        if len(picks) == len(self.steps):
-            return False
-        self._reorder(picks, full)
-        return True
+    def _useless(self) -> list[int]:
+        """The picks that would gain next to nothing if they came last."""
+        picks, sample = self.picks, self._sample
+        overlap = {
+            pick: sample.shared_with(pick)[picks[i + 1 :]].sum() for i, pick in enumerate(picks)
+        }
+        suspects = [pick for pick in picks if overlap[pick] > _LEAST_OVERLAP]
+        useless: list[int] = []
+        for pick in sorted(suspects, key=lambda pick: -overlap[pick])[:_MOST_SUSPECTS]:
+            kept = self._with_crossings([p for p in picks if p not in useless], self.fit)
+            others = self._with_crossings([p for p in picks if p not in [*useless, pick]], self.fit)
+            without = self.fit.refitted(others)
+            gain = without.extended([c for c in kept if c not in others]).gain_on(without)
+            if gain.evidence < _LENIENT_BAR / 2 or gain.nats < self._least_gain() / 2:
+                useless.append(pick)
+        return useless
 
-    def _reorder(self, picks: list[int], full: Fit) -> None:
-        """Take the picks again from the start, since each now follows other ones."""
-        self.fit, self.steps = self._start, []
+    def _retake(self, picks: list[int]) -> None:
+        """Put these picks in order again, since each now follows other ones."""
+        full = self.fit
+        self.fit, self.steps, self._refitted_at = self._start, [], 1
         while picks:
             (column,) = next(self._leads(np.array(picks))).columns
             picks.remove(column)
             columns = self._with_crossings([*self.picks, column], full)
             fit = self.fit.extended([c for c in columns if c not in self.fit.columns])
-            self._record(column, _better(fit, fit.refitted(columns)))
-
-
-def _better(first: Fit, second: Fit) -> Fit:
-    return second if second.gain_on(first).nats > 0 else first
+            self._record(column, self._refreshed(fit))
