@@ -10,16 +10,21 @@ from numpy.typing import NDArray
 from orbitmi import _core
 from orbitmi._choices import (
     Duplicates,
+    Missing,
+    RowOrder,
     SelectorMethod,
+    Window,
     choice,
 )
 from orbitmi._columns.inputs import (
     ColumnKey,
+    ColumnKeys,
     ColumnLike,
+    Given,
     Variable,
 )
 from orbitmi._columns.tables import Table, open_table
-from orbitmi._columns.values import Floats, to_array
+from orbitmi._columns.values import Floats, library_of, to_array
 from orbitmi._options import Settings, fraction, integer
 from orbitmi._screening.scores import ModelStudy, check_classes, scores
 from orbitmi._screening.study import Study
@@ -73,6 +78,11 @@ def mutual_info_regression(
         In nats, clipped at 0. A constant column, or one of unique labels, has 0. Copied rows
         count once, as in `orbitmi.screen`.
 
+    See Also
+    --------
+    mutual_info_classif : For class labels.
+    orbitmi.screen : The same scores, with p-values and notes.
+
     Examples
     --------
     >>> import numpy as np
@@ -97,8 +107,23 @@ def mutual_info_classif(
 ) -> Floats:
     """Estimate the mutual information of each column of X with class labels.
 
-    y is taken as labels, but continuous values are refused. The rest is as in
-    `mutual_info_regression`.
+    Parameters
+    ----------
+    X
+        As in `mutual_info_regression`.
+    y : array of shape (n,)
+        Taken as labels. Continuous values are refused.
+    discrete_features, n_neighbors, copy, random_state, n_jobs
+        As in `mutual_info_regression`.
+
+    Returns
+    -------
+    numpy.ndarray of shape (p,)
+        In nats, clipped at 0.
+
+    See Also
+    --------
+    mutual_info_regression : For a numeric target.
 
     Examples
     --------
@@ -121,15 +146,15 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     n_features : int, optional
         Keep this many, or all if there are fewer. By default those that pass the statistical
         stop, which may be none.
-    method : {"mrmr", "cmi", "screen"}
-        "mrmr" and "cmi" are as in `orbitmi.select_features`. "screen" judges each feature alone,
+    method : {"cmi", "mrmr", "screen"}
+        "cmi" and "mrmr" are as in `orbitmi.select_features`. "screen" judges each feature alone,
         and so keeps redundant ones.
     confidence : float
         Sets the statistical stop.
     discrete_target : bool
         Take a numeric y as labels. By default it is if it has few, well-filled values.
-    duplicates : {"drop", "keep"}
-        As in `orbitmi.screen`.
+    exclude, missing, rows, window, duplicates
+        As in `orbitmi.select_features`. An excluded feature is never kept, and scores 0.
     discrete_features, n_neighbors, random_state, n_jobs
         As in `mutual_info_regression`.
 
@@ -145,6 +170,10 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     feature_names_in_ : numpy.ndarray
         Only if X has column names that are all strings.
 
+    See Also
+    --------
+    orbitmi.select_features : The same choice, with each pick's gain and each omission's reason.
+
     Examples
     --------
     >>> import numpy as np
@@ -154,14 +183,24 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     ['x1', 'x3']
     """
 
+    # A pickle that was written before these parameters existed finds them here.
+    exclude: ColumnKeys | None = None
+    missing: Missing = "informative"
+    rows: RowOrder = "auto"
+    window: Window = "auto"
+
     def __init__(
         self,
         n_features: int | None = None,
         *,
-        method: SelectorMethod = "mrmr",
+        method: SelectorMethod = "cmi",
         confidence: float = 0.95,
         discrete_features: DiscreteFeatures = "auto",
         discrete_target: bool = False,
+        exclude: ColumnKeys | None = None,
+        missing: Missing = "informative",
+        rows: RowOrder = "auto",
+        window: Window = "auto",
         duplicates: Duplicates = "drop",
         n_neighbors: int = 5,
         random_state: RandomState | None = None,
@@ -172,13 +211,31 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.confidence = confidence
         self.discrete_features = discrete_features
         self.discrete_target = discrete_target
+        self.exclude = exclude
+        self.missing = missing
+        self.rows = rows
+        self.window = window
         self.duplicates = duplicates
         self.n_neighbors = n_neighbors
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Variable, y: ColumnLike) -> Self:
-        """Score and choose the features. X and y are as in `mutual_info_regression`."""
+    def fit(self, X: Variable, y: Variable, groups: Given | None = None) -> Self:
+        """Score and choose the features.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame, of shape (n, p)
+        y : array of shape (n,) or (n, outputs)
+            Several columns are taken as one variable.
+        groups : array of shape (n,), or names of columns, optional
+            Each row's subject, firm or trial. A pick must hold on groups that it has not seen.
+
+        Returns
+        -------
+        MutualInfoSelector
+            This selector.
+        """
         method = choice("method", self.method, SelectorMethod)
         confidence = fraction("confidence", self.confidence)
         count = self.n_features
@@ -195,15 +252,17 @@ class MutualInfoSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             ensure_all_finite=False,
             ensure_min_samples=2,
         )
-        study = _study(
-            X,
+        table = _table(X, y)
+        study = ModelStudy.of(
+            table,
             y,
-            self.discrete_features,
-            self.discrete_target,
-            self.n_neighbors,
-            self.random_state,
-            self.n_jobs,
-            self.duplicates,
+            _settings(self.n_neighbors, self.random_state, self.n_jobs, self.rows, self.window),
+            discrete=_discrete_flags(self.discrete_features, table),
+            target_is_label=self.discrete_target,
+            groups=np.asarray(groups) if library_of(groups) == "pandas" else groups,
+            exclude=self.exclude,
+            missing=self.missing,
+            duplicates=self.duplicates,
         )
         screen, picks = choose(study, method, count, confidence)
         self.scores_ = np.maximum(screen["mi"].to_numpy(), 0)
@@ -234,8 +293,21 @@ def _study(
     n_neighbors: int,
     random_state: Any,
     n_jobs: int | None,
-    duplicates: Duplicates = "drop",
 ) -> Study:
+    table = _table(X, y)
+    study = ModelStudy.of(
+        table,
+        y,
+        _settings(n_neighbors, random_state, n_jobs),
+        discrete=_discrete_flags(discrete_features, table),
+        target_is_label=discrete_target,
+    )
+    if len(study.targets) > 1:
+        raise ValueError(f"target has {len(study.targets)} columns; pass one")
+    return study
+
+
+def _table(X: Any, y: Any) -> Table:
     if y is None:
         raise ValueError("mutual information requires y to be passed, but the target y is None")
     if isinstance(X, list | tuple):
@@ -244,16 +316,18 @@ def _study(
         raise ValueError(
             f"X has shape {X.shape}; pass a 2D array, such as X.reshape(-1, 1) for one feature"
         )
-    table = open_table(X)
+    return open_table(X)
+
+
+def _settings(
+    n_neighbors: int,
+    random_state: Any,
+    n_jobs: int | None,
+    rows: RowOrder = "auto",
+    window: Window = "auto",
+) -> Settings:
     k = integer("n_neighbors", n_neighbors, 1, _core.MAX_K)
-    return ModelStudy.of(
-        table,
-        y,
-        Settings.check(k, _seed(random_state), n_jobs),
-        discrete=_discrete_flags(discrete_features, table),
-        target_is_label=discrete_target,
-        duplicates=duplicates,
-    )
+    return Settings.check(k, _seed(random_state), n_jobs, rows, window)
 
 
 def _seed(random_state: Any) -> int:

@@ -87,10 +87,9 @@ def _forecaster(candidates: Candidates, sample: Sample) -> Forecaster:
     """With folds that keep groups whole, and that follow the rows' order where it matters."""
     study = candidates.study
     strongest = np.argsort(sample.candidate_rows)[:_STRONGEST].tolist()
-    grouped = sample.groups is not None and sample.groups.any()
+    grouped = sample.groups is not None
     if grouped or study.settings.rows != "series":
-        units = sample.groups if grouped else None
-        shuffled = Forecaster.of_target(sample, shuffled_folds(sample), units, strongest)
+        shuffled = Forecaster.of_target(sample, shuffled_folds(sample), sample.groups, strongest)
         if grouped or not _errors_follow_order(candidates, shuffled, strongest):
             return shuffled
     blocks = np.arange(sample.size) * min(_ORDERED_UNITS, sample.size // 4) // sample.size
@@ -100,7 +99,7 @@ def _forecaster(candidates: Candidates, sample: Sample) -> Forecaster:
 def _errors_follow_order(
     candidates: Candidates, shuffled: Forecaster, strongest: list[int]
 ) -> bool:
-    """Whether rows are a series, and not just sorted by the target or by columns that explain it."""
+    """Whether rows are a series, and not just sorted by the target or by what explains it."""
     study, sample = candidates.study, shuffled.sample
     settings = study.settings
     if not any(_core.follow_order(study.fixed_job.y, settings.threads)):

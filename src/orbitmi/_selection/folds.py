@@ -14,7 +14,7 @@ MODE = "forward"
 def shuffled_folds(sample: Sample) -> Folds:
     """Whole groups at random, or else rows dealt so that each fold has the target's spread."""
     count = 3 if sample.size > _MANY_ROWS else 5
-    if sample.groups is not None and sample.groups.any():
+    if sample.groups is not None:
         fold = sample.random.permutation(sample.groups.max() + 1)[sample.groups] % count
     else:
         order = np.lexsort((sample.random.random(sample.size), sample.responses[0].values))

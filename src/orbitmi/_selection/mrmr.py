@@ -10,7 +10,6 @@ from orbitmi._columns.job import Job
 from orbitmi._columns.values import Floats
 from orbitmi._estimators.information import linfoot
 from orbitmi._screening.gaps import weigh
-from orbitmi._screening.study import Source
 from orbitmi._selection.relevance import Candidates, Pick
 from orbitmi._significance.dependence import DependenceTest
 
@@ -72,8 +71,7 @@ class _Judge:
         (feature,) = self._candidates.features([row])
         if self._test and weigh(self._test, [feature]).pvalue[0] > self._level:
             return False
-        source = Source(study.table, int(self._candidates.frame["position"].iloc[row]))
-        job = self._job._replace(given=[*self._job.given, *study.as_condition(source, feature)])
+        job = self._job._replace(given=[*self._job.given, *study.as_condition(feature)])
         if len(job.columns) < _core.MAX_DIMS:
             self._job, self._test = job, DependenceTest(job, study.settings)
         return True

@@ -42,16 +42,14 @@ class Sample:
         self.table = _core.BinnedTable()
         self._shared: dict[int, Floats] = {}
         targets = [study.values_of(source) for source in study.targets]
-        features = [study.features([s.position], s.table)[0] for s in study.fixed]
+        features = [*study.target_features, *study.given_features]
         usable = np.logical_and.reduce([~np.isnan(target.array) for target in targets])
         if study.missing == "drop":
             for source in study.given:
                 usable &= ~np.isnan(study.values_of(source).array)
         classes = targets[0].array if features[0].column.is_label else None
         self.rows, self.weights = self._draw(usable, classes, candidates.frame["mi"].max())
-        self.groups: Indexes | None = None
-        if study.group_values is not None:
-            self.groups = np.unique_inverse(study.group_values.array[self.rows]).inverse_indices
+        self.groups = self._groups(targets[0].array)
 
         most = _MOST_CELLS // (self.size + _OVERHEAD_ROWS)
         rows = np.flatnonzero(candidates.scored)[:most]
@@ -102,6 +100,15 @@ class Sample:
         shares = np.minimum((left / np.arange(counts.size, 0, -1)).max() / counts, 1)[codes]
         kept = self.random.random(rows.size) < shares
         return rows[kept], 1 / shares[kept]
+
+    def _groups(self, target: Floats) -> Indexes | None:
+        """Codes of the declared groups, or of the records that a join has repeated."""
+        study = self._study
+        found = [records.stand_in for records in study.records if records.hold(target)]
+        if study.group_values is not None:
+            found = [study.group_values.array]
+        codes = np.unique_inverse(found[0][self.rows]).inverse_indices if found else None
+        return codes if codes is not None and codes.any() else None
 
     def _add_candidates(self, positions: Sequence[int], candidates: Candidates) -> None:
         nominal = iter((candidates.frame["kind"] == "categorical").to_numpy()[self.candidate_rows])
