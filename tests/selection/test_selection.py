@@ -26,7 +26,7 @@ def test_every_feature_is_ranked(rng, method):
     table |= {"same": np.ones(500), "key": np.arange(500).astype(str)}
     table["noise"] = rng.normal(size=500)
     picks = om.select_features(table, y, method=method)
-    assert " ".join(picks) == "pick name relevance redundancy gain selected"
+    assert " ".join(picks) == "pick name relevance redundancy gain selected reason"
     assert picks.pick.tolist() == list(range(1, 9))
     assert sorted(picks.name) == sorted(table)
     assert not picks.selected[picks.name.isin(["same", "key", "noise"])].any()
