@@ -9,6 +9,7 @@ import numpy as np
 from orbitmi._choices import Duplicates, Missing
 from orbitmi._columns.arguments import Argument, inferred_kind
 from orbitmi._columns.duplicates import FEW_LEVELS
+from orbitmi._columns.inputs import ColumnKeys, Given
 from orbitmi._columns.tables import Table, as_table
 from orbitmi._columns.values import Floats, Values, library_of, to_array
 from orbitmi._estimators.problem import too_few_rows
@@ -35,6 +36,8 @@ class ModelStudy(Study):
         *,
         discrete: Mapping[int, bool],
         target_is_label: bool,
+        groups: Given | None = None,
+        exclude: ColumnKeys | None = None,
         duplicates: Duplicates = "drop",
         missing: Missing = "informative",
     ) -> Study:
@@ -50,15 +53,21 @@ class ModelStudy(Study):
             target = dict(enumerate(beside.fetch(range(len(beside.names)))))
         elif isinstance(target, list | tuple) or not hasattr(target, "__iter__"):
             target = to_array(target, "y")  # which would be taken for names
-        study = cls.open(table, settings, target=target, missing=missing, duplicates=duplicates)
+        study = cls.open(
+            table,
+            settings,
+            target=target,
+            groups=groups,
+            exclude=exclude,
+            missing=missing,
+            duplicates=duplicates,
+        )
         assert isinstance(study, cls)
-        if len(study.targets) > 1:
-            raise ValueError(f"target has {len(study.targets)} columns; pass one")
         return replace(study, declared=declared, target_is_label=target_is_label)
 
     def values(self, positions: Sequence[int], table: Table | None = None) -> list[Values]:
         values = super().values(positions, table)
-        if not self.target_is_label or table is None or table is self.table:
+        if not self.target_is_label or all(table is not target.table for target in self.targets):
             return values
         return [v if v.nature == "label" else v._replace(nature="ordered") for v in values]
 
