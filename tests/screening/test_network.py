@@ -1,5 +1,6 @@
 """`network` against `screen`, `mutual_info` and planted graphs."""
 
+import shlex
 import signal
 import subprocess
 import sys
@@ -260,7 +261,7 @@ def test_command_line(rng, tmp_path, monkeypatch, capsys):
     data, other = table[["x0", "x4"]], table[["x1", "x5"]].assign(code=1 * (table.x0 > 0))
     data.to_csv("data.csv", index=False)
     other.to_csv("other.csv", index=False)
-    words = "network data.csv --other other.csv --categorical code --fdr 0.01 -o".split()
+    words = shlex.split("network data.csv --other other.csv --categorical code --fdr 0.01 -o")
     for output in ("edges.csv", "edges.html"):
         assert main([*words, output]) == 0
     assert "3 of 6 pairs are significant" in capsys.readouterr().out

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <span>
 #include <stdexcept>
 #include <utility>
 
@@ -64,10 +65,12 @@ class SharedSearch {
         along_(rows_ + 2 * padding_, kernels::kFarAbove),
         across_(along_.size()),
         found_(rows_),
-        epsilon_(rows_),
-        centres_(rows_),
+        epsilon_(rows_ * kBundle),
         n_x_(rows_),
-        n_y_(rows_) {
+        n_y_(rows_),
+        psi_(rows_ + 1) {
+    const Digamma psi;
+    for (Row n = 0; n <= rows_; ++n) psi_[n] = psi(n);
     std::fill_n(along_.data(), padding_, kernels::kFarBelow);
     std::copy_n(x.sorted_scores(), rows_, &along_[padding_]);
   }
@@ -79,6 +82,13 @@ class SharedSearch {
     const kernels::BundleView view{rows_, bundle.members.size(), &along_[padding_],
                                    across->lanes.data()};
     kernels::active().bundle_kth_distance(view, options_.k, found_[0].lanes.data());
+
+    std::int32_t* epsilon = epsilon_.data();
+    for (std::size_t i = 0, rows = rows_; i < rows; ++i) {
+      std::int32_t* of_row = epsilon + order[i];
+      const BundleRow& found = found_[i];
+      for (std::size_t lane = 0; lane < kBundle; ++lane) of_row[lane * rows] = found.lanes[lane];
+    }
   }
 
   // Rows with k exact copies have a term of another form, twins need another dither, and a series
@@ -96,19 +106,15 @@ class SharedSearch {
 
   // False if the pair turns out to have such rows after all.
   bool estimate(const Column& y, std::size_t lane, Estimate& result) {
-    const BundleRow* across = &across_[padding_];
-    for (std::size_t i = 0; i < rows_; ++i) {
-      epsilon_[i] = found_[i].lanes[lane];
-      centres_[i] = across[i].lanes[lane];
-    }
-    if (x_.tied() && y.tied() && std::ranges::min(epsilon_) < 1 << (x_.shift() - 1)) return false;
-    x_.count_within(x_.sorted_scores(), epsilon_.data(), rows_, n_x_.data());
-    y.count_within(centres_.data(), epsilon_.data(), rows_, n_y_.data());
+    const std::span epsilon(&epsilon_[lane * rows_], rows_);
+    if (x_.tied() && y.tied() && std::ranges::min(epsilon) < 1 << (x_.shift() - 1)) return false;
+    x_.count_within(x_.scores(), epsilon.data(), rows_, n_x_.data());
+    y.count_within(y.scores(), epsilon.data(), rows_, n_y_.data());
 
-    const Nats constant = psi_(options_.k) + psi_(x_.rows());
+    const Nats constant = psi_[options_.k] + psi_[rows_];
     Terms terms;
     terms.add_each(0, rows_, options_.describe_null,
-                   [&](std::size_t i) { return constant - psi_(n_x_[i]) - psi_(n_y_[i]); });
+                   [&](std::size_t i) { return constant - psi_[n_x_[i]] - psi_[n_y_[i]]; });
     result.rows = x_.rows();
     result.value = terms.sum() / result.rows;
     if (options_.describe_null && terms.squares() > 0) {
@@ -120,16 +126,15 @@ class SharedSearch {
  private:
   const Column& x_;
   const Options& options_;
-  Digamma psi_;
   std::size_t rows_;
   std::size_t padding_;
   Buffer<std::int32_t> along_;
   std::vector<BundleRow> across_;
   std::vector<BundleRow> found_;
-  Buffer<std::int32_t> epsilon_;
-  Buffer<std::int32_t> centres_;
+  Buffer<std::int32_t> epsilon_;  // [lane][row]
   Buffer<Row> n_x_;
   Buffer<Row> n_y_;
+  Buffer<Nats> psi_;  // with no call in the loop, its sums stay in registers
 };
 
 std::vector<Bundle> bundles_of(const Columns& columns) {

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 
@@ -21,8 +21,8 @@ from orbitmi._screening.remote import check_executor
 from orbitmi._screening.study import Study
 from orbitmi._screening.tiles import Runner, Task, cut
 from orbitmi._screening.two_tables import TwoTables
+from orbitmi._series.lags import Lags, checked_lags
 from orbitmi._significance import tails
-lazy from orbitmi._series.lags import checked_lags
 
 # Pairs that cannot become significant are dropped whenever more than this many are held.
 _LEAST_HELD = 2**18
@@ -34,7 +34,7 @@ def network(
     *,
     fdr: float = 0.05,
     given: Given | None = None,
-    lags: int | Iterable[int] | None = None,
+    lags: Lags | None = None,
     prune: bool = False,
     method: TableMethod = "auto",
     categorical: ColumnKeys | None = None,

@@ -18,10 +18,10 @@ from orbitmi._screening.gaps import information, weigh_both
 from orbitmi._screening.study import Study
 from orbitmi._screening.tiles import Block, tile_side
 from orbitmi._series.copula import Copula
+from orbitmi._series.scan import LagScan
 from orbitmi._series.scores import Flags, Scores
 from orbitmi._significance import bulk
 from orbitmi._significance.dependence import DependenceTest
-lazy from orbitmi._series.scan import LagScan
 
 type Edges = NDArray[np.void]
 
@@ -169,6 +169,9 @@ class Pairing:
         if has_structure or settings.window not in ("auto", 0) or rows > bulk.MOST_ROWS:
             return np.zeros_like(wanted)
         done = wanted & np.outer(*(list(map(_is_ranked, b.columns)) for b in (sources, targets)))
+        if settings.rows == "auto":
+            follow = (_core.follow_order(b.columns, settings.threads) for b in (sources, targets))
+            done &= ~np.outer(*follow)
         options = settings.options(describe_null=True)
         estimates = _estimate_tile(sources, targets, done, options, settings.threads)
         x, y = (
@@ -177,7 +180,7 @@ class Pairing:
         )
         edges["pvalue"], edges["is_bound"] = bulk.least_pvalues(estimates, x, y, self.level)
         edges["mi"], edges["n"] = estimates["value"], rows
-        return done & ~estimates["series"]
+        return done
 
 
 def _scores(copula: Copula, block: Block) -> Scores:
