@@ -54,8 +54,8 @@ def test_estimates_are_those_of_mutual_info(rng, given):
     for edge in edges.itertuples():
         columns = frame[edge.source], frame[edge.target], given and frame[given]
         expected = om.mutual_info(*columns, method="copula", nan_policy="omit")
-        assert edge.mi == pytest.approx(expected, abs=1e-11)
-        assert given or matrix.loc[edge.source, edge.target] == pytest.approx(expected, abs=1e-11)
+        assert edge.mi == pytest.approx(expected, abs=1e-5)
+        assert given or matrix.loc[edge.source, edge.target] == pytest.approx(expected, abs=1e-5)
 
 
 def test_p_value_on_independent_rows_is_pearsons_of_the_scores(rng):

@@ -146,7 +146,7 @@ class Pairing:
         if self.lags is None:
             return DependenceTest(job, settings)(variables), 0
         best = LagScan(job, settings, self.lags)(columns)
-        return best, best.lag
+        return best.found, best.lag
 
     def _copula(self, job: Job, settings: Settings, rows: int) -> Copula:
         return Copula(rows, settings, self.lags or (0,), job.given, job.groups)

@@ -11,7 +11,7 @@ from orbitmi import _core
 from orbitmi._columns.job import Job
 from orbitmi._columns.values import Floats
 from orbitmi._options import Settings
-from orbitmi._series.products import Series, lagged_products, overlap, precise_products
+from orbitmi._series.products import Series, lagged_products, overlap
 from orbitmi._series.scores import Conditions, Flags, Layout, Scores
 from orbitmi._significance import tails
 from orbitmi._significance.bulk import product_skew
@@ -98,7 +98,7 @@ class Copula:
         """By lag and pair of series, on the rows that both have; and the count of those."""
         x, y = sources.values, targets.values
         lagged = self._lags != [0]
-        xy = self._products(x, y) if lagged else precise_products(x, y)[None]
+        xy = self._products(x, y)
         if sources.present is None and targets.present is None and not (lagged and self._grouped):
             spans = [overlap(self._layout.size, lag) for lag in self._lags]
             rows = np.array([of_x.stop - of_x.start for of_x, _ in spans], float)[:, None, None]

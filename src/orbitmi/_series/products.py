@@ -40,19 +40,6 @@ def lagged_products(sources: Series, targets: Series, lags: Sequence[int]) -> Fl
     return sums
 
 
-def precise_products(sources: Series, targets: Series) -> Floats:
-    """The same at lag 0 alone, to nearly every digit."""
-    (x, x_unit), (y, y_unit) = _whole(sources, _LENGTH), _whole(targets, _LENGTH)
-    sums = (x @ y.T) * np.outer(x_unit, y_unit)
-    for whole, unit, rows, other, other_unit, view in (
-        (x, x_unit, sources, y, y_unit, sums),
-        (y, y_unit, targets, x, x_unit, sums.T),
-    ):
-        rest, rest_unit = _whole(rows - whole * unit[:, None], _LENGTH)
-        view += (rest @ other.T) * np.outer(rest_unit, other_unit)
-    return sums
-
-
 def overlap(size: int, lag: int) -> tuple[slice, slice]:
     """The rows of a source and of a target that meet at this lag."""
     count = max(size - abs(lag), 0)
