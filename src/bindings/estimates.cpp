@@ -7,7 +7,8 @@ void bind_estimates(py::module_& m) {
   m.attr("MAX_K") = kMaxK;
   m.attr("MAX_DIMS") = kMaxDims;
   m.attr("MAX_LNC_DIMS") = kMaxLncDims;
-  PYBIND11_NUMPY_DTYPE(Estimate, value, rows, null_sd, null_skew, null_is_rough, series, window);
+  PYBIND11_NUMPY_DTYPE(Estimate, value, rows, null_sd, null_skew, null_is_rough, series, window,
+                       may_fall_short);
   py::enum_<Method>(m, "Method")
       .value("automatic", Method::automatic)
       .value("ksg1", Method::ksg1)

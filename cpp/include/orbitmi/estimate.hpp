@@ -60,6 +60,10 @@ struct Estimate {
   // Whether the rows were taken as a series. The null above holds only for independent rows.
   bool series = false;
   Row window = 0;  // as used
+
+  // Whether the truth may lie above `value` by more than smaller samples would show. That is so
+  // for many columns that are not jointly Gaussian.
+  bool may_fall_short = false;
 };
 
 // The result has the same bits on any number of threads and for any order of x, y or their

@@ -27,7 +27,7 @@ std::vector<double> null_draws(const std::vector<Variables>& jobs, const Options
                                const Shuffle& shuffle, const Context& context = Context());
 
 // Estimates on disjoint random parts of the complete rows: 2 halves, then 3 thirds, and so on up
-// to `most_parts`.
+// to `most_parts`. A group stays whole, and the parts of a series are runs.
 std::vector<double> part_estimates(const Variables& variables, const Options& options,
                                    int most_parts, std::uint64_t seed,
                                    const Context& context = Context());

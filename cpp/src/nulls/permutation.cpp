@@ -22,26 +22,4 @@ std::vector<double> null_draws(const std::vector<Variables>& jobs, const Options
   return draws;
 }
 
-std::vector<double> part_estimates(const Variables& variables, const Options& options,
-                                   int most_parts, std::uint64_t seed, const Context& context) {
-  check(options);
-  const Sample sample(variables, context);
-  const std::size_t rows = sample.rows();
-  std::vector<double> estimates;
-  for (int split = 2; split <= most_parts; ++split) {
-    const auto parts = static_cast<std::size_t>(split);
-    Buffer<Row> shuffled = Partition(sample.rows()).arrange(nullptr, context);
-    Random(mix(seed, parts)).shuffle(shuffled.data(), sample.rows(), context);
-    const std::size_t first = estimates.size();
-    estimates.resize(first + parts);
-    context.for_each_job(parts, rows / parts, [&](std::size_t part, const Context& inner) {
-      const std::size_t begin = rows * part / parts;
-      Buffer<Row> chosen(rows * (part + 1) / parts - begin);
-      std::copy_n(shuffled.data() + begin, chosen.size(), chosen.data());
-      estimates[first + part] = mutual_info(sample.take(chosen, inner), options, inner).value;
-    });
-  }
-  return estimates;
-}
-
 }  // namespace orbitmi

@@ -50,6 +50,10 @@ class Problem(NamedTuple):
 
     def estimate(self) -> float:
         value, rows = _core.mutual_info(self.job, self.options, self.settings.threads)
+        return self.checked(value, rows)
+
+    def checked(self, value: float, rows: int) -> float:
+        """The estimate on so many rows, unless they were too few."""
         if math.isnan(value) and self.options.method == _core.Method.copula:
             raise ValueError(
                 f"method='copula' needs more rows than columns and combinations of labels together,"
