@@ -13,7 +13,7 @@ type EntropyMethod = Literal["auto", "knn", "plugin", "binned"]
 type TransformName = Literal["auto", "rank", "standardize", "none"]
 type BinRule = Literal["auto", "doane", "fd", "rice", "scott", "sqrt", "sturges"]
 type NanPolicy = Literal["raise", "omit"]
-type IndependenceMethod = Literal["knn", "binned", "chi2", "g2"]
+type IndependenceMethod = Literal["auto", "knn", "binned", "chi2", "g2"]
 type DiscretizeMethod = Literal[
     "hartemink", "equal_frequency", "equal_width", "quantile", "interval", "uniform"
 ]

@@ -88,6 +88,29 @@ class PointTree:
     def count_within(self, radii: _Floats, /) -> NDArray[np.intp]: ...
     def neighbors(self, k: int, distance: _Floats, /) -> NDArray[np.intp]: ...
 
+class Scheme(enum.Enum):
+    permute = 0
+    blocks = 1
+    shift = 2
+
+class Shuffle:
+    def __init__(
+        self,
+        scheme: Scheme,
+        seed: int,
+        *,
+        first_draw: int = 0,
+        draws: int,
+        block_size: int = ...,
+        neighbours: int = ...,
+    ) -> None: ...
+
+class ResidualTest:
+    def scores(self, jobs: Sequence[Job], series: bool, threads: int, /) -> _Records: ...
+    def draws(
+        self, jobs: Sequence[Job], options: Options, shuffle: Shuffle, threads: int, /
+    ) -> _Floats: ...
+
 class TableTest:
     @property
     def chi2(self) -> float: ...
@@ -160,14 +183,7 @@ def copula_scores(column: Column, /) -> _Floats: ...
 def entropy(columns: Sequence[Column], k: int, threads: int, /) -> float: ...
 def lnc_alpha(k: int, dims: int, threads: int, /) -> float: ...
 def null_draws(
-    jobs: Sequence[Job],
-    options: Options,
-    seed: int,
-    first: int,
-    draws: int,
-    block_size: int,
-    threads: int,
-    /,
+    jobs: Sequence[Job], options: Options, shuffle: Shuffle, threads: int, /
 ) -> _Floats: ...
 def part_estimates(
     job: Job, options: Options, parts: int, seed: int, threads: int, /

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from orbitmi import _core
 from orbitmi._choices import (
+    RowOrder,
     TigramiteNullFit,
     TigramitePermute,
     TigramiteSignificance,
@@ -17,12 +19,12 @@ from orbitmi._choices import (
 )
 from orbitmi._columns.job import Job
 from orbitmi._columns.values import to_values
-from orbitmi._estimators.problem import Problem
+from orbitmi._estimators.problem import Problem, too_few_rows
 from orbitmi._options import Settings, integer
 from orbitmi._screening.study import warn
-from orbitmi._significance.independence import Permutations
 from orbitmi._significance.interval import error_margin
-from orbitmi._significance.search import ColumnCache, block_size, fitted_pvalue
+from orbitmi._significance.permutations import Permutations, counted_pvalue
+from orbitmi._significance.search import ColumnCache, fitted_pvalue
 
 try:
     from tigramite.independence_tests.independence_tests_base import CondIndTest
@@ -39,7 +41,6 @@ _TRANSFORMS = {
     "standardize": _core.Transform.standardize,
     "none": _core.Transform.none,
 }
-_SHUFFLE_NEIGHBORS = 5
 
 
 class CMIknn(CondIndTest):  # type: ignore[misc]
@@ -51,7 +52,7 @@ class CMIknn(CondIndTest):  # type: ignore[misc]
         Neighbours, or below 1 their share of the samples. More than 1,000 are cut to that, with a
         warning.
     shuffle_neighbors : int
-        Only 5 is supported.
+        About how many rows that are close in the conditions trade places.
     significance : {"shuffle_test", "fixed_thres"}
     transform : {"ranks", "uniform", "standardize", "none", None}
         "uniform" is the same as "ranks".
@@ -61,7 +62,9 @@ class CMIknn(CondIndTest):  # type: ignore[misc]
         Take the p-value from this distribution, with the moments of the shuffled estimates.
     model_selection_folds, permute
         Have no effect.
-    seed : int, optional
+    rows : {"auto", "independent", "series"}
+        As in `orbitmi.independence_test`: series are shifted, not permuted.
+    seed : int or numpy.random.Generator, optional
     **kwargs
         Those of tigramite's CondIndTest, such as mask_type, sig_samples and sig_blocklength.
 
@@ -82,7 +85,7 @@ class CMIknn(CondIndTest):  # type: ignore[misc]
     def __init__(
         self,
         knn: float = 0.2,
-        shuffle_neighbors: int = _SHUFFLE_NEIGHBORS,
+        shuffle_neighbors: int = 5,
         significance: TigramiteSignificance = "shuffle_test",
         transform: TigramiteTransform | None = "ranks",
         workers: int = -1,
@@ -90,36 +93,36 @@ class CMIknn(CondIndTest):  # type: ignore[misc]
         null_fit: TigramiteNullFit | None = None,
         permute: TigramitePermute = "Y",
         *,
-        seed: int | None = 42,
+        rows: RowOrder = "auto",
+        seed: int | np.random.Generator | None = 42,
         **kwargs: Any,
     ) -> None:
         if not isinstance(knn, float | int | np.number) or not 0 < knn < math.inf:
             raise ValueError(f"knn={knn!r} is out of range; use a count, or a share below 1")
-        if shuffle_neighbors != _SHUFFLE_NEIGHBORS:
-            raise ValueError(
-                f"shuffle_neighbors={shuffle_neighbors!r} is not supported; leave it at"
-                f" {_SHUFFLE_NEIGHBORS}"
-            )
         if kwargs.get("recycle_residuals"):
             raise ValueError("recycle_residuals=True has no use with CMIknn; leave it out")
         choice("significance", significance, TigramiteSignificance)
         self.knn = knn
-        self.shuffle_neighbors = shuffle_neighbors
+        self.shuffle_neighbors = integer("shuffle_neighbors", shuffle_neighbors, 2, _core.MAX_K)
         self.transform = choice("transform", transform or "none", TigramiteTransform)
         self.workers = workers
         self.model_selection_folds = model_selection_folds
         self.null_fit = null_fit and choice("null_fit", null_fit, TigramiteNullFit)
         self.permute = choice("permute", permute, TigramitePermute)
+        self.rows = choice("rows", rows, RowOrder)
         self._columns = ColumnCache()
         super().__init__(seed=seed, significance=significance, **kwargs)
         drawn = self.random_state.integers(2**63)
-        self._seed = integer("seed", drawn if seed is None else seed, 0, 2**64 - 1)
+        self._seed = integer(
+            "seed", seed if isinstance(seed, int | np.integer) else drawn, 0, 2**64 - 1
+        )
 
     def get_dependence_measure(
         self, array: NDArray[Any], xyz: NDArray[Any], data_type: NDArray[Any] | None = None
     ) -> float:
         """Return I(X; Y | Z) in nats. `xyz` marks each row of `array` as 0, 1 or 2."""
-        return self._problem(array, xyz, data_type).estimate()
+        # The statistic of the shuffles, so that the two can be compared.
+        return Permutations(0).draw(self._problem(array, xyz, data_type))[0]
 
     def get_shuffle_significance(
         self,
@@ -129,13 +132,20 @@ class CMIknn(CondIndTest):  # type: ignore[misc]
         return_null_dist: bool = False,
         data_type: NDArray[Any] | None = None,
     ) -> Any:
-        """Return the p-value of the array's own estimate, and if asked the sorted null draws."""
+        """Return the p-value of the estimate `value`, and if asked the sorted null draws."""
         problem = self._problem(array, xyz, data_type)
         count = integer("sig_samples", self.sig_samples, 1, 10**7)
-        permutations = Permutations.check(count, self._block_size(array, xyz), problem.rows)
-        _, pvalue, zscore, null = permutations.run(problem, 1.0)
+        # As in tigramite, blocks serve only where there is no condition to shuffle within.
+        blocks = None if (xyz == 2).any() else self.sig_blocklength
+        if blocks is not None:
+            blocks = integer("sig_blocklength", blocks, 1, max(problem.rows // 2, 1))
+        permutations = Permutations.check(count, blocks, problem.rows)
+        if blocks is None:
+            permutations = permutations.suited_to(problem.job, problem.settings)
+        null = replace(permutations, neighbours=self.shuffle_neighbors).draw(problem)[1]
+        pvalue = counted_pvalue(null, value)
         if self.null_fit:
-            pvalue = fitted_pvalue(zscore, null, skewed=self.null_fit == "gamma")
+            pvalue = fitted_pvalue(value, null, skewed=self.null_fit == "gamma")
         return (pvalue, np.sort(null)) if return_null_dist else pvalue
 
     def get_bootstrap_confidence(
@@ -143,7 +153,8 @@ class CMIknn(CondIndTest):  # type: ignore[misc]
     ) -> tuple[float, float]:
         """Return an interval from disjoint subsamples: repeated rows would inflate the estimate."""
         problem = self._problem(array, xyz, kwargs.get("data_type"))
-        value, margin = problem.estimate(), error_margin(problem, problem.rows, conf_lev)[1]
+        value = Permutations(0).draw(problem)[0]
+        margin = error_margin(problem, problem.rows, conf_lev)[1]
         return value - margin, value + margin
 
     def get_model_selection_criterion(
@@ -156,15 +167,6 @@ class CMIknn(CondIndTest):  # type: ignore[misc]
         # The variable came as both X and Y. Its parents take the place of X.
         return -self.get_dependence_measure(array, np.array([-1, 1, 0])[xyz], data_type)
 
-    def _block_size(self, array: NDArray[Any], xyz: NDArray[Any]) -> int:
-        """As in tigramite, blocks serve only where there is no condition to shuffle within."""
-        if (xyz == 2).any():
-            return 1
-        if self.sig_blocklength is not None:
-            return integer("sig_blocklength", self.sig_blocklength, 1, max(array.shape[1] // 2, 1))
-        # tigramite's own estimate fails on current NumPy.
-        return block_size(array[xyz < 2])
-
     def _problem(
         self, array: NDArray[Any], xyz: NDArray[Any], data_type: NDArray[Any] | None
     ) -> Problem:
@@ -174,7 +176,9 @@ class CMIknn(CondIndTest):  # type: ignore[misc]
                 f"knn={self.knn} asks for more than {_core.MAX_K:,} neighbours, and gets that many"
             )
         workers = None if self.workers == -1 else self.workers
-        settings = Settings.check(min(k, _core.MAX_K), self._seed, workers)
+        settings = Settings.check(min(k, _core.MAX_K), self._seed, workers, self.rows, 0)
+        if array.shape[1] <= settings.k:
+            raise too_few_rows(settings.k, array.shape[1])
 
         def column(row: np.intp) -> _core.Column:
             kind = _core.Kind.automatic
@@ -183,6 +187,5 @@ class CMIknn(CondIndTest):  # type: ignore[misc]
             return self._columns.get(to_values(array[row], "a variable"), kind, settings)
 
         x, y, given = ([column(row) for row in np.flatnonzero(xyz == role)] for role in range(3))
-        transform = _TRANSFORMS[self.transform]
-        options = _core.Options(_core.Method.automatic, transform, settings.k, math.nan, False)
+        options = settings.options(transform=_TRANSFORMS[self.transform])
         return Problem(Job(x, y, given), options, settings)

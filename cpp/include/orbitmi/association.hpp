@@ -12,7 +12,7 @@ namespace orbitmi {
 struct Correlation {
   static constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
 
-  // With `given`, these three are pooled within its local strata. None for nominal columns.
+  // With `given`, these three are pooled within rows that are equal in it. None for nominal columns.
   double pearson = kNone;
   double clipped_pearson = kNone;  // after pulling in each column's most extreme values
   double spearman = kNone;
@@ -46,9 +46,9 @@ struct TableTest {
 
 TableTest table_test(const Variables& variables, const Context& context = Context());
 
-// Groups of up to 16 rows that agree in the condition's labels and are close in its numbers, above
-// all along the trends of x and y. Without numbers the groups may be any size. Throws
-// std::invalid_argument on missing values.
+// Groups of up to 16 rows that agree in the condition's labels and are close in its numbers, along
+// the directions in which x and y change. Where both change fast, rows stand alone. Rows that are
+// equal in the condition form groups of any size. Throws std::invalid_argument on missing values.
 Partition local_strata(const Variables& variables, const Context& context = Context());
 
 }  // namespace orbitmi

@@ -7,6 +7,7 @@
 #include "orbitmi/estimate.hpp"
 #include "orbitmi/pairs.hpp"
 #include "orbitmi/permutation.hpp"
+#include "orbitmi/residuals.hpp"
 #include "orbitmi/series.hpp"
 #include "orbitmi/simd.hpp"
 #include "orbitmi/tree.hpp"

@@ -10,19 +10,26 @@
 
 namespace orbitmi {
 
-// Without `given`, rows are shuffled freely. With it, they move within strata of its labels and
-// among their nearest neighbours in its numbers (Runge 2018).
+// How rows move. With numbers in `given`, what moves of a continuous column is only the part that
+// they do not explain (Freedman, Lane 1983).
+enum class Scheme : std::uint8_t {
+  permute,  // at random, among rows that are alike or close in `given`
+  blocks,   // in runs of consecutive rows
+  shift,    // all by one distance, around a circle on which each group's rows follow each other
+};
+
 struct Shuffle {
+  Scheme scheme = Scheme::permute;
   std::uint64_t seed = 0;
   // A draw depends on its number alone, so more can be added later.
   std::size_t first_draw = 0;
   std::size_t draws = 0;
-  // Above 1, runs of this many consecutive rows move together.
   Row block_size = 1;
-  int neighbours = 5;
+  // About how many rows count as close.
+  Row neighbours = 6;
 };
 
-// The draws of the first job, then those of the second, and so on.
+// For each job in turn, the estimate on the rows as they are, and then its draws.
 std::vector<double> null_draws(const std::vector<Variables>& jobs, const Options& options,
                                const Shuffle& shuffle, const Context& context = Context());
 

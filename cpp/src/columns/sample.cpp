@@ -109,9 +109,9 @@ void Sample::separate_twins(const Context& context) {
   }
 }
 
-Sample Sample::with_x_from(const Buffer<Row>& rows, const Context& context) const {
+Sample Sample::with_x(const std::function<Column(const Column&)>& make) const {
   Sample sample = *this;
-  sample.replace(sample.x, [&](const Column& c) { return c.take(rows, c.kind(), context); });
+  sample.replace(sample.x, make);
   return sample;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -23,9 +24,11 @@ class Sample : public Variables {
   // numbers that act as codes become labels.
   Sample canonical(const Context& context) const;
 
-  // These keep each column's kind.
+  // Keeps each column's kind.
   Sample take(const Buffer<Row>& rows, const Context& context) const;
-  Sample with_x_from(const Buffer<Row>& rows, const Context& context) const;
+
+  // With what `make` returns for each column of x in turn.
+  Sample with_x(const std::function<Column(const Column&)>& make) const;
 
  private:
   template <class Make>

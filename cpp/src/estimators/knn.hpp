@@ -6,7 +6,6 @@
 #include "columns/sample.hpp"
 #include "estimators/terms.hpp"
 #include "orbitmi/estimate.hpp"
-#include "orbitmi/permutation.hpp"
 #include "search/exclusion.hpp"
 
 namespace orbitmi {
@@ -69,10 +68,6 @@ Estimate estimate(const Sample& sample, const Options& options, const Context& c
 // `estimate`, with a term for each row in `pointwise`, whose mean it is.
 Estimate pointwise_estimate(const Sample& sample, const Options& options, const Context& context,
                             double* pointwise);
-
-// Fills `draws` with `estimate` on each of the shuffle's rearrangements.
-void draw_estimates(const Sample& sample, Options options, const Shuffle& shuffle, double* draws,
-                    const Context& context);
 
 // The part of `estimate` that chance gives when x and y both have labels and many combinations
 // of them are rare; otherwise 0.

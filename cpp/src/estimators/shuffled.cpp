@@ -1,22 +1,74 @@
-// What an estimator gives by chance.
+#include "estimators/shuffled.hpp"
+
 #include <algorithm>
+#include <deque>
 #include <numeric>
 
+#include "conditions/serial.hpp"
 #include "conditions/shuffler.hpp"
 #include "estimators/knn.hpp"
 
 namespace orbitmi {
+namespace {
 
-void draw_estimates(const Sample& sample, Options options, const Shuffle& shuffle, double* draws,
-                    const Context& context) {
-  if (sample.x.empty() || sample.y.empty()) return void(std::fill_n(draws, shuffle.draws, 0.0));
-  options.describe_null = false;
+// The condition's labels, and the trends of x and y in place of its numbers.
+Columns trends_of(const Sample& sample, const Fitted& fitted, std::deque<Column>& made,
+                  const Context& context) {
+  const Partition& strata = fitted.condition->strata;
+  Buffer<double> values(sample.rows());
+  for (Row row = 0; row < sample.rows(); ++row) values[row] = strata.group_of(row);
+  Columns given{&made.emplace_back(values.data(), values.size(), 1, Kind::nominal, 0, context)};
+  for (const Fit* fit : {fitted.x[0], fitted.y[0]}) {
+    if (fit->drifts.empty()) continue;
+    std::copy_n(fit->drifts[0].data(), values.size(), values.data());
+    given.push_back(
+        &made.emplace_back(values.data(), values.size(), 1, Kind::continuous, 0, context));
+  }
+  return given;
+}
+
+// Writes the estimate on the canonical sample, and then on each of its rearrangements.
+void draw_estimates(const Sample& sample, const Options& options, const Shuffle& shuffle,
+                    Search search, FitCache& cache, double* out, const Context& context) {
+  if (sample.x.empty() || sample.y.empty() || shuffle.draws == 0) {
+    return void(std::fill_n(out, 1 + shuffle.draws, estimate(sample, options, context).value));
+  }
   const bool exact = options.method == Method::plugin || options.method == Method::chi2;
-  const Shuffler shuffler(sample, shuffle, exact, context.sized_for(sample.rows()));
-  context.for_each_job(shuffle.draws, sample.rows(), [&](std::size_t i, const Context& inner) {
-    const Buffer<Row> source = shuffler.draw(shuffle.first_draw + i, inner);
-    draws[i] = estimate(sample.with_x_from(source, inner).canonical(inner), options, inner).value;
+  const Context setup = context.sized_for(sample.rows());
+  const Shuffler shuffler(sample, shuffle, exact, cache, setup);
+  std::deque<Column> made;
+  Sample searched = sample;
+  if (const auto& fitted = shuffler.fitted();
+      search == Search::trends && fitted && fitted->condition->moving > 2) {
+    searched.given = trends_of(sample, *fitted, made, setup);
+  }
+  context.for_each_job(1 + shuffle.draws, sample.rows(), [&](std::size_t i, const Context& inner) {
+    const Sample drawn = i == 0 ? searched.canonical(inner)
+                                : shuffler.draw(shuffle.first_draw + i - 1, searched.given, inner);
+    out[i] = estimate(drawn, options, inner).value;
   });
+}
+
+}  // namespace
+
+std::vector<double> shuffled_estimates(const std::vector<Variables>& jobs, Options options,
+                                       const Shuffle& shuffle, Search search, FitCache& cache,
+                                       const Context& context) {
+  check(options);
+  options.describe_null = false;
+  const std::size_t each = 1 + shuffle.draws;
+  std::vector<double> values(jobs.size() * each);
+  context.for_each_job(jobs.size(), rows_of(jobs) * each, [&](std::size_t i, const Context& inner) {
+    const Sample sample = Sample(jobs[i], inner).canonical(inner);
+    double* first = values.data() + i * each;
+    // A statistic that is only compared with its own draws needs no window.
+    const bool is_reported = search == Search::columns && shuffle.scheme != Scheme::permute;
+    draw_estimates(sample, is_reported ? settle_rows(sample, options, inner) : options, shuffle,
+                   search, cache, first, inner);
+    const double bias = search == Search::columns ? sparse_label_bias(sample, options, inner) : 0;
+    std::for_each(first, first + each, [&](double& value) { value -= bias; });
+  });
+  return values;
 }
 
 // Like a plug-in estimate, the term of a rare combination of labels is biased up. How far depends
@@ -42,9 +94,11 @@ double sparse_label_bias(const Sample& sample, const Options& options, const Con
   shuffle.seed = sample.x[0]->key();
   shuffle.draws = 8;
   shuffle.neighbours = 20;
-  std::vector<double> draws(shuffle.draws);
-  draw_estimates(sample, options, shuffle, draws.data(), context);
-  return std::accumulate(draws.begin(), draws.end(), 0.0) / static_cast<double>(draws.size());
+  std::vector<double> values(1 + shuffle.draws);
+  FitCache cache;
+  draw_estimates(sample, options, shuffle, Search::columns, cache, values.data(), context);
+  return std::accumulate(values.begin() + 1, values.end(), 0.0) /
+         static_cast<double>(shuffle.draws);
 }
 
 }  // namespace orbitmi

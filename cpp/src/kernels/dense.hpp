@@ -81,15 +81,15 @@ inline void write_curve(const Curve& curve, const float* const* axes, std::size_
     const float scale = curve.scale[axis];
     for (std::size_t i = 0; i < size; ++i) out[i] = update(out[i], (value[i] - centre) * scale);
   };
-  if (curve.shape == Shape::step) {
-    return over_axis(0, [](float, float t) { return t / __builtin_sqrtf(1 + t * t); });
-  }
-  if (curve.shape == Shape::product) {
-    over_axis(0, [](float, float t) { return t; });
+  const auto multiply = [&](const auto& factor) {
+    over_axis(0, [&](float, float t) { return factor(t); });
     for (int axis = 1; axis < curve.axes; ++axis) {
-      over_axis(axis, [](float product, float t) { return product * t; });
+      over_axis(axis, [&](float product, float t) { return product * factor(t); });
     }
-    return;
+  };
+  if (curve.shape == Shape::product) return multiply([](float t) { return t; });
+  if (curve.shape == Shape::step) {
+    return multiply([](float t) { return t / __builtin_sqrtf(1 + t * t); });
   }
   over_axis(0, [](float, float t) { return 1 + t * t; });
   for (int axis = 1; axis < curve.axes; ++axis) {

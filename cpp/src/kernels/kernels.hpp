@@ -160,7 +160,7 @@ struct Span {
 // With t = (value - centre) * scale on each axis, and q = 1 + the sum of t squared.
 enum class Shape : std::uint8_t {
   product,  // of the t
-  step,     // t / sqrt(q), on one axis
+  step,     // the product of the t / sqrt(1 + t^2)
   cone,     // sqrt(q) - 1
   bump,     // 1 / q^2
 };

@@ -6,7 +6,8 @@
 
 #include "columns/coordinates.hpp"
 #include "columns/sample.hpp"
-#include "conditions/closeness.hpp"
+#include "conditions/shuffler.hpp"
+#include "conditions/tune.hpp"
 #include "estimators/contingency.hpp"
 
 namespace orbitmi {
@@ -164,7 +165,7 @@ Correlation correlate(const Variables& variables, const Context& context) {
   }
 
   const Row rows = sample.rows();
-  const Partition strata = close_strata(sample, context);
+  const Partition strata = cross_levels(sample.given, Partition(rows), context);
   const MidRanks x_ranks(x);
   context.check();
   const MidRanks y_ranks(y);
@@ -204,7 +205,12 @@ TableTest table_test(const Variables& variables, const Context& context) {
 Partition local_strata(const Variables& variables, const Context& context) {
   const Sample sample(variables, context);
   if (sample.rows() < variables.x[0]->rows()) throw std::invalid_argument("a value is missing");
-  return close_strata(sample.canonical(context), context);
+  const Sample canonical = sample.canonical(context);
+  const Block given(canonical.given, sample.rows(), context);
+  if (given.numbers.empty()) return given.labels;
+  FitCache cache;
+  const Fitted fitted(canonical, Timeline(), Columns(), cache, context);
+  return level_groups(fitted, given.numbers.size() == 1 ? TUNE("T1", 16) : TUNE("T2", 9), context);
 }
 
 }  // namespace orbitmi

@@ -1,7 +1,7 @@
 """The one test behind every p-value."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,24 @@ from orbitmi._columns.values import Floats
 from orbitmi._options import Settings
 from orbitmi._significance import tails
 
+type Records = NDArray[np.void]
+
+# Smaller p-values than this change no decision, even among a million columns.
+_BEYOND_DOUBT = 1e-10
+# Larger ones are not worth refining.
+_UNPROMISING = 0.15
+_ROUNDS = (8, 24, 64, 256)
+# From this many rows, the last round would only settle effects of a few thousandths of a nat.
+_LONG = 50_000
+# The part of the level that goes to mutual information where residuals are tested too.
+_INFORMATION_SHARE = 0.2
+# Residuals that give a smaller p-value than this need no shuffles to confirm it.
+_CLEAR = 1e-5
+# Past this much error in both models, their residuals cannot be shuffled either.
+_MOST_DOUBT = 0.1
+# Shifts of a slow series are few in effect, and miss much of their own tail.
+_SHIFT_SKEW = 2.0
+
 
 class Findings(NamedTuple):
     """One entry for each variable tested. `mi` is NaN, and `pvalue` 1, with too few rows."""
@@ -20,8 +38,10 @@ class Findings(NamedTuple):
     rows: NDArray[np.int64]
     null_sd: Floats
     null_skew: Floats
+    series: NDArray[np.bool_]  # whether the rows were taken as one
     pvalue: Floats
     rank_pvalue: Floats  # of the monotone part alone; NaN where it has no meaning
+    pearson_pvalue: Floats  # which one joint outlier cannot make small
     pearson: Floats
     clipped_pearson: Floats
     spearman: Floats
@@ -30,31 +50,144 @@ class Findings(NamedTuple):
 class DependenceTest:
     """Answers, for any variable, whether it tells about `job.y` given `job.given`.
 
-    Build one for a target and keep it, since it holds what all variables share.
+    Mutual information sees a relation of any shape, but is weak on faint ones. So it is joined, by
+    Bonferroni's inequality, with a test that is strong there: of ranks for a plain pair of columns,
+    and otherwise of what models of the conditions and of the past leave unexplained.
+
+    Build one for a target and keep it, since it remembers those models.
     """
 
     def __init__(self, job: Job, settings: Settings) -> None:
         self._job = job
         self._settings = settings
+        self._residuals = _core.ResidualTest()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._job, self._settings)
 
     def __call__(self, variables: Sequence[Sequence[_core.Column]]) -> Findings:
+        return self.of_jobs([self._job._replace(x=x) for x in variables])
+
+    def of_jobs(self, jobs: Sequence[Job]) -> Findings:
+        """For jobs with any target and conditions, as in a causal search."""
         settings = self._settings
-        jobs = [self._job._replace(x=x) for x in variables]
         estimates = _core.estimates(jobs, settings.options(describe_null=True), settings.threads)
-        correlations = _core.correlate(jobs, settings.threads)
-        tested = np.flatnonzero(~np.isnan(estimates["value"]))
-        pvalue = np.ones(len(jobs))
-        pvalue[tested] = tails.screening_pvalues(
-            [jobs[i] for i in tested], estimates[tested], correlations[tested], settings
-        )
-        return Findings(
+        found = Findings(
             estimates["value"],
             estimates["rows"].astype(np.int64),
             estimates["null_sd"],
             estimates["null_skew"],
-            pvalue,
-            tails.rank_pvalues(correlations),
-            correlations["pearson"],
-            correlations["clipped_pearson"],
-            correlations["spearman"],
+            estimates["series"],
+            np.ones(len(jobs)),
+            *np.full((5, len(jobs)), np.nan),
         )
+        tested = ~np.isnan(found.mi)
+        single = tested & np.array([len(job.x) == len(job.y) == 1 for job in jobs], bool)
+        bare = np.array([not job.given and job.groups is None for job in jobs], bool)
+        # Where every condition is a label, correlations are those within its levels.
+        direct = single & np.array([all(c.is_label for c in job.given) for job in jobs], bool)
+        plain = single & bare & ~found.series
+
+        correlations = _core.correlate(_some(jobs, direct), settings.threads)
+        for name in ("pearson", "clipped_pearson", "spearman"):
+            getattr(found, name)[direct] = correlations[name]
+        if plain.any():
+            self._test_pairs(jobs, plain, estimates, correlations[plain[direct]], found)
+        for series in (False, True):
+            chosen = tested & ~plain & (found.series == series)
+            if chosen.any():
+                self._test_residuals(jobs, chosen, estimates, series, direct, found)
+        return found
+
+    def _test_pairs(
+        self,
+        jobs: Sequence[Job],
+        chosen: NDArray[np.bool_],
+        estimates: Records,
+        correlations: Records,
+        found: Findings,
+    ) -> None:
+        estimates = estimates[chosen]
+        by_rank, by_information = tails.rank_pvalues(correlations), tails.moment_pvalues(estimates)
+        rough = estimates["null_is_rough"] & (by_information < _UNPROMISING)
+        rough &= np.fmin(by_rank, by_information) > _BEYOND_DOUBT
+        if rough.any():
+            by_information[rough] = self._confirm(
+                _some(_some(jobs, chosen), rough), estimates[rough], _core.Scheme.permute
+            )
+        both = np.minimum(2 * np.fmin(by_rank, by_information), 1)
+        found.pvalue[chosen] = np.where(np.isnan(by_rank), by_information, both)
+        found.rank_pvalue[chosen] = by_rank
+        found.pearson_pvalue[chosen] = tails.pearson_pvalues(correlations, estimates["rows"])
+
+    def _test_residuals(
+        self,
+        jobs: Sequence[Job],
+        chosen: NDArray[np.bool_],
+        estimates: Records,
+        series: bool,
+        correlated: NDArray[np.bool_],
+        found: Findings,
+    ) -> None:
+        jobs, estimates = _some(jobs, chosen), estimates[chosen]
+        scores = self._residuals.scores(jobs, series, self._settings.threads)
+        pvalue = np.minimum(scores["pvalue"] / (1 - _INFORMATION_SHARE), 1)
+        # The estimate's moments hold only roughly here, so they just say where shuffles are due.
+        hoped = tails.moment_pvalues(estimates) / _INFORMATION_SHARE
+        due = (hoped < np.minimum(pvalue, _UNPROMISING)) & (pvalue > _CLEAR)
+        due &= scores["doubt"] < _MOST_DOUBT
+        if due.any():
+            dependent = series or any(job.groups is not None for job in jobs)
+            scheme = _core.Scheme.shift if dependent else _core.Scheme.permute
+            enough = np.minimum(pvalue[due], _UNPROMISING) * _INFORMATION_SHARE
+            confirmed = self._confirm(_some(jobs, due), estimates[due], scheme, enough)
+            pvalue[due] = np.minimum(pvalue[due], confirmed / _INFORMATION_SHARE)
+
+        found.pvalue[chosen] = pvalue
+        found.rank_pvalue[chosen] = found.pearson_pvalue[chosen] = scores["linear_pvalue"]
+        rest = ~correlated[chosen]
+        found.pearson[chosen & ~correlated] = scores["pearson"][rest]
+        found.clipped_pearson[chosen & ~correlated] = scores["bounded_pearson"][rest]
+        found.spearman[chosen & ~correlated] = scores["spearman"][rest]
+
+    def _confirm(
+        self,
+        jobs: Sequence[Job],
+        estimates: Records,
+        scheme: _core.Scheme,
+        useful: Floats | None = None,
+    ) -> Floats:
+        """Shuffle in rounds, leaving each job once it is clear, or clearly not below `useful`."""
+        settings = self._settings
+        # Where a few rows carry the estimate, the draws may all miss the coincidence that moves it.
+        least = tails.moment_pvalues(estimates)
+        most = np.where(
+            (estimates["rows"] >= _LONG) & ~estimates["null_is_rough"], _ROUNDS[-2], _ROUNDS[-1]
+        )
+        skew = _SHIFT_SKEW if scheme == _core.Scheme.shift else 0.0
+        pvalues = np.ones(len(jobs))
+        active = np.ones(len(jobs), bool)
+        draws = np.empty((len(jobs), 0))
+        for total in _ROUNDS:
+            drawn = draws.shape[1]
+            shuffle = _core.Shuffle(scheme, settings.seed, first_draw=drawn, draws=total - drawn)
+            more = self._residuals.draws(
+                _some(jobs, active), settings.options(), shuffle, settings.threads
+            ).reshape(-1, 1 + total - drawn)
+            draws = np.hstack([draws, more[:, 1:]])
+            fitted = tails.fitted_pvalues(draws, more[:, 0], skew)
+            pvalues[active] = np.maximum(fitted, least[active])
+            unclear = (pvalues > _BEYOND_DOUBT) & (pvalues < _UNPROMISING) & (total < most)
+            if useful is not None:
+                # More draws only sharpen a p-value that is not yet near its floor.
+                unclear &= (pvalues > np.maximum(2 * least, _CLEAR**1.5)) | (total == _ROUNDS[0])
+                unclear &= (total == _ROUNDS[0]) | (pvalues < 2 * useful)
+            draws = draws[unclear[active]]
+            active &= unclear
+            if not active.any():
+                break
+        return pvalues
+
+
+def _some(jobs: Sequence[Job], chosen: NDArray[np.bool_]) -> list[Job]:
+    return [jobs[i] for i in np.flatnonzero(chosen).tolist()]

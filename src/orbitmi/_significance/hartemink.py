@@ -22,10 +22,10 @@ from orbitmi._significance.discretize import (
 )
 from orbitmi._significance.independence import (
     MOST_THIN_SHARE,
-    Permutations,
     local_strata,
     table_test,
 )
+from orbitmi._significance.permutations import Permutations
 
 # With this many degrees of freedom, two exact moments describe even a thin table's statistic.
 _ENOUGH_DF = 30

@@ -28,11 +28,16 @@ from orbitmi._columns.bins import MAX_BINS
 from orbitmi._columns.inputs import Discrete, Variable
 from orbitmi._columns.job import Job
 from orbitmi._columns.values import Floats
-from orbitmi._estimators.problem import Problem, binned, check_bins_apply
-from orbitmi._options import Settings, integer, nats_per_unit
-from orbitmi._significance.tails import exceedances
+from orbitmi._estimators.problem import Problem, binned, check_bins_apply, too_few_rows
+from orbitmi._options import Settings, nats_per_unit
+from orbitmi._significance.dependence import DependenceTest
+from orbitmi._significance.permutations import (
+    Permutations,
+    RowStructure,
+    counted_pvalue,
+    row_structure,
+)
 
-_MOST_PERMUTATIONS = 10_000_000
 # Cochran's rule: past this share of cells that expect fewer than 5, chi-squared is unreliable.
 MOST_THIN_SHARE = 0.2
 # A local stratum has at most 16 rows however long the table is, so finer bins only lose power.
@@ -49,9 +54,10 @@ class IndependenceResult:
         Mutual information, or for "chi2" and "g2" the test's statistic.
     pvalue : float
     zscore : float
-        How many standard deviations the statistic lies above the null's mean.
+        How many standard deviations the statistic lies above the null's mean. The p-value of
+        "auto" rests on more than this.
     null : numpy.ndarray
-        The statistic on each permutation. Empty where the chi-squared distribution served.
+        The statistic on each permutation. Empty where a formula gave the p-value.
     df : int or None
         Degrees of freedom, for the methods that count.
     thin_share : float or None
@@ -59,6 +65,10 @@ class IndependenceResult:
     n : int
         Rows used.
     method : str
+    rows : {"independent", "series", "groups"}
+        What the test took the rows to be.
+    null_sd : float
+        The statistic's standard deviation under independence.
     """
 
     statistic: float
@@ -69,6 +79,8 @@ class IndependenceResult:
     thin_share: float | None
     n: int
     method: IndependenceMethod
+    rows: RowStructure = "independent"
+    null_sd: float = field(default=math.nan, repr=False)
 
 
 def independence_test(
@@ -76,8 +88,8 @@ def independence_test(
     y: Variable,
     given: Variable | None = None,
     *,
-    method: IndependenceMethod = "knn",
-    n_permutations: int = 999,
+    method: IndependenceMethod = "auto",
+    n_permutations: int | None = None,
     block_size: int | None = None,
     k: int | None = None,
     discrete: Discrete | None = None,
@@ -97,24 +109,41 @@ def independence_test(
     ----------
     x, y, given : array, list, Series or data frame, of shape (n,) or (n, d)
         Numbers, dates, labels or a mix.
-    method : {"knn", "binned", "chi2", "g2"}
-        "knn" and "binned" permute the mutual information; with `given`, only among rows that are
-        close in it. "chi2" and "g2" use the chi-squared distribution, and permute when over 20%
-        of the cells expect fewer than 5 rows. The last three bin continuous x and y.
-    n_permutations : int
+    method : {"auto", "knn", "binned", "chi2", "g2"}
+        "auto" is the test of `screen`. It is the fastest and the most powerful, and its p-values
+        reach far below 0.001. "knn" and "binned" permute the mutual information; with `given`, only
+        among rows that are close in it. "chi2" and "g2" use the chi-squared distribution, and
+        permute when over 20% of the cells expect fewer than 5 rows. The last three bin continuous
+        x and y.
+    n_permutations : int, optional
+        999 by default. With this or `block_size`, "auto" means "knn".
     block_size : int, optional
-        For time series: permute runs of this many rows. Choose it well above the lag at which the
-        autocorrelation dies out.
+        Permute runs of this many rows. Without it, a series is shifted as a whole.
     k, discrete, bins, rows, groups, window, duplicates, base, nan_policy, seed, n_jobs
         As in `mutual_info`.
+
+    Returns
+    -------
+    IndependenceResult
+
+    See Also
+    --------
+    screen : The same test for every column of a table.
+    plot_null : A picture of the result.
+
+    References
+    ----------
+    Shah and Peters (2020), The hardness of conditional independence testing and the generalised
+    covariance measure. https://doi.org/10.1214/19-AOS1857
 
     Examples
     --------
     >>> import numpy as np
     >>> import orbitmi as om
-    >>> x, noise = np.random.default_rng(0).normal(size=(2, 500))
-    >>> om.independence_test(x, x**2 + noise).pvalue
-    0.001
+    >>> z, e, f = np.random.default_rng(0).normal(size=(3, 500))
+    >>> x, y = z + e, z**2 + f
+    >>> om.independence_test(x, y).pvalue < 1e-4, om.independence_test(x, y, z).pvalue > 0.05
+    (True, True)
     """
     choice("method", method, IndependenceMethod)
     check_bins_apply(bins, method, ("binned", "chi2", "g2"))
@@ -125,42 +154,64 @@ def independence_test(
     )
     arguments, job = prepare_distinct(arguments, inferred_kind, settings, duplicates)
     permutations = Permutations.check(n_permutations, block_size, arguments[0].values.array.size)
-    if method == "knn":
+    if method == "auto" and n_permutations is None and block_size is None:
+        return default_test(job, settings, unit)
+    permutations = permutations.suited_to(job, settings)
+    if method in ("auto", "knn"):
         return knn_test(job, settings, permutations, unit)
-    job = _as_table(arguments, job, method, bins, settings)
+    job = _as_table(job, arguments, method, bins, settings)
     return table_test(job, method, settings, permutations, unit)
 
 
-@dataclass(frozen=True)
-class Permutations:
-    count: int = 999
-    block_size: int = 1
+def default_test(job: Job, settings: Settings, unit: float = 1.0) -> IndependenceResult:
+    found = DependenceTest(job, settings)([job.x])
+    mi, sd, rows = float(found.mi[0]), float(found.null_sd[0]), int(found.rows[0])
+    if math.isnan(mi):
+        raise too_few_rows(settings.k, rows)
+    return IndependenceResult(
+        statistic=mi / unit,
+        pvalue=float(found.pvalue[0]),
+        zscore=mi / sd if sd > 0 else 0.0,
+        null=np.empty(0),
+        df=None,
+        thin_share=None,
+        n=rows,
+        method="auto",
+        rows=row_structure(job, bool(found.series[0])),
+        null_sd=sd / unit,
+    )
 
-    @classmethod
-    def check(cls, count: int, block_size: int | None, rows: int) -> Permutations:
-        count = integer("n_permutations", count, 1, _MOST_PERMUTATIONS)
-        if block_size is None:
-            return cls(count)
-        return cls(count, integer("block_size", block_size, 1, max(rows // 2, 1)))
 
-    def run(self, problem: Problem, scale: float) -> tuple[float, float, float, Floats]:
-        """The statistic, p-value, z-score and null draws, with estimates times `scale`."""
-        statistic = problem.estimate()
-        seed, threads = problem.settings.seed, problem.settings.threads
-        null = _core.null_draws(
-            [problem.job], problem.options, seed, 0, self.count, self.block_size, threads
-        )
-        pvalue = (1 + int(exceedances(null, statistic))) / (1 + self.count)
-        sd = float(null.std(ddof=1)) if self.count > 1 else 0.0
-        zscore = (statistic - float(null.mean())) / sd if sd > 1e-14 else 0.0
-        return statistic * scale, pvalue, zscore, null * scale
+def _permuted(
+    problem: Problem,
+    permutations: Permutations,
+    scale: float,
+    method: IndependenceMethod,
+    table: _core.TableTest | None = None,
+) -> IndependenceResult:
+    statistic, null = permutations.draw(problem)
+    sd = float(null.std(ddof=1)) if null.size > 1 else 0.0
+    return IndependenceResult(
+        statistic=statistic * scale,
+        pvalue=counted_pvalue(null, statistic),
+        zscore=(statistic - float(null.mean())) / sd if sd > 1e-14 else 0.0,
+        null=null * scale,
+        df=None if table is None else round(table.df),
+        thin_share=None if table is None else table.thin_share,
+        n=problem.rows if table is None else table.rows,
+        method=method,
+        rows=permutations.rows,
+        null_sd=sd * scale,
+    )
 
 
 def knn_test(
     job: Job, settings: Settings, permutations: Permutations, unit: float = 1.0
 ) -> IndependenceResult:
     problem = Problem(job, settings.options(), settings)
-    return IndependenceResult(*permutations.run(problem, 1 / unit), None, None, problem.rows, "knn")
+    if problem.rows <= settings.k:
+        problem.estimate()  # refuses, unless every column is a label
+    return _permuted(problem, permutations, 1 / unit, "knn")
 
 
 def table_test(
@@ -171,21 +222,22 @@ def table_test(
     unit: float = 1.0,
 ) -> IndependenceResult:
     table = _core.table_test(job, settings.threads)
-    facts = (round(table.df), table.thin_share, table.rows, method)
+    facts = (round(table.df), table.thin_share, table.rows, method, permutations.rows)
     if method != "binned" and table.df == 0:
         return IndependenceResult(0.0, 1.0, 0.0, np.empty(0), *facts)
-    if method == "binned" or table.thin_share > MOST_THIN_SHARE or permutations.block_size > 1:
+    dependent = permutations.scheme != _core.Scheme.permute
+    if method == "binned" or table.thin_share > MOST_THIN_SHARE or dependent:
         estimator = _core.Method.chi2 if method == "chi2" else _core.Method.plugin
         scale = 1 / unit if method == "binned" else 2.0 * table.rows
         problem = Problem(job, settings.options(estimator), settings)
-        return IndependenceResult(*permutations.run(problem, scale), *facts)
+        return _permuted(problem, permutations, scale, method, table)
 
     statistic = table.chi2 if method == "chi2" else table.g2
     # Each stratum of N rows adds a bias of order 1/N, and many strata add up to a false finding.
     centred = statistic - _excess_mean(table, method)
     pvalue = float(special.chdtrc(table.df, max(centred, 0.0)))
-    zscore = (centred - table.df) / math.sqrt(2 * table.df)
-    return IndependenceResult(statistic, pvalue, zscore, np.empty(0), *facts)
+    sd = math.sqrt(2 * table.df)
+    return IndependenceResult(statistic, pvalue, (centred - table.df) / sd, np.empty(0), *facts, sd)
 
 
 def _excess_mean(table: _core.TableTest, method: str) -> float:
@@ -195,7 +247,7 @@ def _excess_mean(table: _core.TableTest, method: str) -> float:
 
 
 def _as_table(
-    arguments: list[Argument], job: Job, method: IndependenceMethod, bins: Any, settings: Settings
+    job: Job, arguments: list[Argument], method: IndependenceMethod, bins: Any, settings: Settings
 ) -> Job:
     """Labels for x and y, and strata for the condition."""
     continuous = [
