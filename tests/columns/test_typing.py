@@ -157,6 +157,16 @@ def test_two_spellings_of_one_number():
         assert row(but(measured, measured[0] + "0")).kind == "continuous"
 
 
+@pytest.mark.filterwarnings("error")
+def test_codes_and_declared_levels_stay_as_written():
+    subjects = [f"{n}a" if n == 7 else str(n) for n in X.argsort().argsort() // 5]
+    labels = pd.Categorical(subjects)
+    assert row(subjects).mi == row(labels).mi
+    assert om.mutual_info(subjects, Y) == om.mutual_info(labels, Y)
+    words = pick("1", "2", "unknown")
+    assert om.mutual_info(words, Y, discrete="x") == om.mutual_info(pick(*"abc"), Y)
+
+
 def test_ambiguous_dates_in_memory_stay_text():
     with pytest.warns(UserWarning, match="day and month are ambiguous"):
         assert row(pick("01/02/2024", "03/04/2024", "05/01/2024")).mi == row(pick(*"abc")).mi

@@ -118,6 +118,9 @@ def test_partitioned_parquet(clean, tmp_path):
         pd.testing.assert_frame_equal(found[list(expected)], expected)
     table = om.open_file(root)
     assert pickle.loads(pickle.dumps(table)).read([4])[0].equals(table.read([4])[0])
+    (root / "_delta_log").mkdir()
+    with pytest.raises(ValueError, match="Delta"):
+        read_table(root)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "jsonl"])

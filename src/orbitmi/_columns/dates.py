@@ -124,7 +124,7 @@ def _centuries(years: NDArray[np.int64], example: str) -> NDArray[np.int64]:
     """The centuries to add to two-digit years, so that their widest gap lies outside their span."""
     used = np.unique(years % 100)
     gaps = np.diff(used, append=used[0] + 100)
-    if gaps.max() < min(2 * np.sort(gaps)[-2:][0], 34):
+    if int(gaps.max()) < min(2 * int(np.sort(gaps)[-2:][0]), 34):
         raise AmbiguousError(
             f"has dates such as {example!r}, whose two-digit years leave no gap to show where a "
             "century starts",

@@ -139,7 +139,7 @@ def columns_of(records: Iterable[Any]) -> dict[Any, list[Any]]:
 
 
 def read_npy(path: Path) -> Source:
-    array = np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-untyped-call]
+    array: NDArray[Any] = np.lib.format.open_memmap(path, mode="r")
     if array.dtype.names and array.ndim == 1:
         return Source.holding(array.dtype.names, [array[name] for name in array.dtype.names])
     if array.ndim not in (1, 2):

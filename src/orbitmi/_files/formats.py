@@ -146,6 +146,8 @@ def _unpack(path: Path, kind: str, scratch: Path) -> Path:
 
 def _tables_in(folder: Path) -> list[Path]:
     """A folder's tables, without the notes and checksums beside them."""
+    if (folder / "_delta_log").is_dir():
+        raise ValueError("a Delta table keeps outdated files too; load it with its own library")
     files = files_under(folder)
     if not files:
         raise ValueError("the folder holds no files")

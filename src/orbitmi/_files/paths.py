@@ -38,7 +38,7 @@ def files_under(path: Path) -> list[Path]:
     """Return a file, or a folder's files but for hidden ones and markers such as _SUCCESS."""
     if not path.is_dir():
         return [] if re.fullmatch(r"_SUCCESS|_(common_)?metadata", path.name) else [path]
-    shown = (item for item in path.iterdir() if not re.fullmatch(r"\..*|_[^=]*", item.name))
+    shown = (item for item in path.iterdir() if not re.fullmatch(r"(\.|~\$).*|_[^=]*", item.name))
     return [file for item in _in_order(shown) for file in files_under(item)]
 
 
