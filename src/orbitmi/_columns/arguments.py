@@ -13,9 +13,11 @@ from orbitmi._columns.groups import as_groups
 from orbitmi._columns.job import Job
 from orbitmi._columns.records import repeated_records
 from orbitmi._columns.tables import as_table
-from orbitmi._columns.values import Values, library_of, prepare, to_values
+from orbitmi._columns.values import Declared, Values, library_of, prepare, to_values
 from orbitmi._messages import warn
 from orbitmi._options import Settings
+
+_DECLARED: dict[bool | None, Declared] = {True: "label", False: "number", None: None}
 
 
 class Argument(NamedTuple):
@@ -53,11 +55,21 @@ def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: NanPolicy
     """
     choice("nan_policy", nan_policy, NanPolicy)
     check_aligned(data)
-    columns = {
+    raw = {
         role: _split(value, role)
         for role, value in data.items()
         if value is not None or role not in ("given", "groups")
     }
+    grouping = raw.pop("groups", [])
+    declared = _declared(discrete, raw, [role for role in data if role != "groups"])
+    columns = {
+        role: [
+            to_values(column, title, _DECLARED[flag])
+            for (title, column), flag in zip(raw[role], declared[role], strict=True)
+        ]
+        for role in raw
+    }
+    columns["groups"] = [to_values(column, title, "label") for title, column in grouping]
     first = next(iter(columns))
     rows = len(columns[first][0].array)
     for role, values in columns.items():
@@ -66,8 +78,7 @@ def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: NanPolicy
                 f"{first} has {rows:,} rows but {role} has {len(values[0].array):,};"
                 " pass columns of equal length"
             )
-    grouping = columns.pop("groups", [])
-    declared = _declared(discrete, columns, [role for role in data if role != "groups"])
+    groups = columns.pop("groups")
     arguments = [
         Argument(role, column, flag)
         for role, values in columns.items()
@@ -80,8 +91,8 @@ def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: NanPolicy
         )
     if rows == 0:
         raise ValueError(f"{first} is empty; pass at least one row")
-    if grouping:
-        arguments.append(Argument("groups", as_groups(grouping), True))
+    if groups:
+        arguments.append(Argument("groups", as_groups(groups), True))
     return _complete_rows(arguments) if nan_policy == "omit" else arguments
 
 
@@ -101,11 +112,12 @@ def check_aligned(data: Mapping[str, Any]) -> None:
             )
 
 
-def _split(data: Any, role: str) -> list[Values]:
+def _split(data: Any, role: str) -> list[tuple[str, Any]]:
+    """Each column with its title, not typed yet."""
     if type(data) is np.ndarray and data.ndim == 1 and not data.dtype.names:
-        return [to_values(data, role)]
+        return [(role, data)]
     if isinstance(data, Split):
-        return data.columns
+        return [(values.title, values._replace(warning="")) for values in data.columns]
     if role == "given" and isinstance(data, list | tuple) and not data:
         return []
     table = as_table(data, role)
@@ -121,13 +133,13 @@ def _split(data: Any, role: str) -> list[Values]:
             f"{role} has {count:,} columns; pass 1 to {_core.MAX_DIMS}, with samples as rows"
         )
     return [
-        to_values(column, role if count == 1 and name == 0 else f"column {name!r} of {role}")
+        (role if count == 1 and name == 0 else f"column {name!r} of {role}", column)
         for name, column in zip(table.names, table.fetch(range(count)), strict=True)
     ]
 
 
 def _declared(
-    discrete: Any, columns: Mapping[str, list[Values]], roles: list[str]
+    discrete: Any, columns: Mapping[str, list[Any]], roles: list[str]
 ) -> dict[str, list[bool | None]]:
     """Spread the `discrete` option over the columns."""
     by_role: dict[str, Any]
@@ -154,7 +166,7 @@ def _declared(
     return {role: _flags(by_role.get(role), values, role) for role, values in columns.items()}
 
 
-def _is_by_role(flags: Any, columns: Mapping[str, list[Values]], roles: list[str]) -> bool:
+def _is_by_role(flags: Any, columns: Mapping[str, list[Any]], roles: list[str]) -> bool:
     """Whether there is a flag for each argument, rather than for each column."""
     if len(flags) == len(columns):
         return len(flags) > 1
@@ -164,7 +176,7 @@ def _is_by_role(flags: Any, columns: Mapping[str, list[Values]], roles: list[str
     return len(columns) < len(flags) <= len(roles) and not for_each_column
 
 
-def _flags(declared: Any, values: list[Values], role: str) -> list[bool | None]:
+def _flags(declared: Any, values: list[Any], role: str) -> list[bool | None]:
     if declared is None:
         return [None] * len(values)
     flags = list(declared) if hasattr(declared, "__iter__") else [declared] * len(values)
