@@ -1,5 +1,6 @@
 """How a user's text gets onto a figure unchanged, and how wide it is there."""
 
+import math
 import unicodedata
 
 # Plotly reads tags, entities, $…$ (MathJax) and %{…} (templates), and decodes these afterwards.
@@ -31,6 +32,13 @@ def literal(value: object) -> str:
 def counted(count: int, noun: str) -> str:
     """Return "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """Return "28%", with more digits where a share would round to none or all."""
+    edge = min(share, 1 - share)
+    places = max(-math.floor(math.log10(edge)) - 1, 0) if edge > 0 else 0
+    return f"{share:.{places}%}"
 
 
 def text_width(text: str, font_size: float) -> float:

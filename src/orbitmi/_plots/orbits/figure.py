@@ -29,7 +29,7 @@ from orbitmi._plots.theme import Theme
 
 type Spec = dict[str, Any]
 
-SIZE_MEANINGS = {"gain": "mRMR gain", "rinfo": "r_info"}
+SIZE_MEANINGS = {"gain": "gain when picked", "rinfo": "r_info"}
 
 _HEADER = 62
 _FOOTER = 72
@@ -168,7 +168,7 @@ def _markers(scene: Scene, colours: list[str], theme: Theme) -> list[Spec]:
         marker={
             "size": scene.diameters.tolist(),
             "symbol": symbols.tolist(),
-            "opacity": np.where(features["significant"], 1, 0.4).tolist(),
+            "opacity": np.where(features["status"] == "signal", 1, 0.4).tolist(),
             "color": features["spearman"].fillna(0).tolist(),
             "line": {"color": theme.disc, "width": 1},
             **_colour_scale(theme, shown=bool(features["spearman"].notna().any())),

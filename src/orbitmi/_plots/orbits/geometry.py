@@ -37,7 +37,8 @@ def orbit_table(profile: Profile, options: OrbitOptions) -> pd.DataFrame:
     """Return the profile's frame with the drawn quantities added."""
     table = profile.frame.copy()
     table["status"] = np.select(
-        [table["kind"].isin(UNSCORED), table["significant"]],
+        # A column that informs only with another is selected, though not significant alone.
+        [table["kind"].isin(UNSCORED), table["significant"] | table["selected"]],
         ["skipped", "signal"],
         "noise",
     )
@@ -61,7 +62,8 @@ def _choose(table: pd.DataFrame, options: OrbitOptions) -> NDArray[np.intp]:
     statuses = ("signal", "noise") if options.show_noise else ("signal",)
     candidates = table[table["status"].isin(statuses)]
     # Selected features go first, or the near-copies of one strong column could fill the figure.
-    ranked = candidates.sort_values(["selected", "significant"], ascending=False, kind="stable")
+    keys = {"pick": table["pick"].where(table["selected"]), "noise": table["status"] == "noise"}
+    ranked = candidates.assign(**keys).sort_values(list(keys), kind="stable")
     return np.sort(ranked.index.to_numpy(dtype=np.intp)[: options.max_features])
 
 

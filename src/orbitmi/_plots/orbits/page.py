@@ -18,19 +18,22 @@ from orbitmi._plots import text
 from orbitmi._plots.orbits import wording
 from orbitmi._plots.orbits.details import Details
 from orbitmi._plots.orbits.figure import SIZE_MEANINGS
+from orbitmi._plots.orbits.findings import findings, gains_chart, summary
 from orbitmi._plots.orbits.geometry import OrbitOptions
 from orbitmi._plots.orbits.profile import Profile
+from orbitmi._plots.orbits.response import Response
 from orbitmi._plots.theme import THEMES
 
 # These bound the size of the file, whatever the size of the table.
-_MAX_LISTED = 300
+_MAX_LISTED = 25_000
+_MAX_PLOTTED = 300
 _POINTS_IF_DRAWN = 2000
 _POINTS_OTHERWISE = 400
 
-_NUMBERS = (
-    *("n", "r_info", "r_low", "r_high", "chance", "relevance", "mi", "pearson", "spearman"),
-    *("nonlinearity", "qvalue", "pick", "gain"),
-)
+_COLUMNS = [
+    *("name", "kind", "n", "r_info", "r_low", "r_high", "chance", "mi", "pearson", "spearman"),
+    *("nonlinearity", "qvalue", "pick", "gain", "reason", "note"),
+]
 
 
 def render_page(
@@ -41,8 +44,11 @@ def render_page(
     theme: PageTheme,
 ) -> str:
     """Return the page, given the figure in each theme."""
-    listed = _listed(table)
-    details = Details(profile)
+    response = Response(profile)
+    details = Details(profile, response)
+    found = list(findings(table, profile, response))
+    first = table["drawn"] | table.index.isin([row for part in found for row, _ in part.items])
+    listed, plotted = (_with_strongest(table, first, most) for most in (_MAX_LISTED, _MAX_PLOTTED))
     data = {
         "theme": theme,
         "themes": {
@@ -53,16 +59,22 @@ def render_page(
             }
             for name, figure in figures.items()
         },
-        "features": [
-            _feature(position, row, details)
-            for position, row in zip(listed.index, listed.to_dict("records"), strict=True)
-        ],
+        "findings": [part._asdict() for part in found],
+        "level": 1 - options.confidence,
+        "gains": gains_chart(table, profile),
+        "columns": ["position", *_COLUMNS],
+        "rows": _rows(listed),
+        "details": {
+            position: _detail(position, row, details)
+            for position, row in zip(plotted.index, plotted.to_dict("records"), strict=True)
+        },
     }
-    extent = text.counted(len(table), "feature")
+    extent = text.counted(len(table), "column")
     if len(listed) < len(table):
         extent = f"{len(listed):,} of {extent}; to_df() has them all"
     return Template(_asset("page.html")).substitute(
         title=html.escape(wording.title(profile)),
+        summary=html.escape(summary(table, profile, response)),
         extent=extent,
         confidence=f"{100 * options.confidence:g}%",
         size=SIZE_MEANINGS.get(options.size, "nothing here: all markers are alike"),
@@ -78,24 +90,37 @@ def _asset(name: str) -> str:
     return (resources.files("orbitmi._plots.orbits") / "assets" / name).read_text(encoding="utf-8")
 
 
-def _listed(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the drawn features and the strongest of the rest."""
-    drawn = table["drawn"].to_numpy(bool)
-    room = np.cumsum(~drawn) <= _MAX_LISTED - np.count_nonzero(drawn)
-    return table.take(np.flatnonzero(drawn | room))
+def _with_strongest(table: pd.DataFrame, first: pd.Series, most: int) -> pd.DataFrame:
+    """Return the features marked `first`, and the strongest of the rest up to `most` in all."""
+    return table[first | (np.cumsum(~first) <= most - first.sum())]
 
 
-def _feature(position: int, row: Mapping[Hashable, Any], details: Details) -> dict[str, Any]:
+def _rows(table: pd.DataFrame) -> list[list[Any]]:
+    remarks = zip(table["reverses"], table["note"], strict=True)
+    shown = table.assign(
+        name=[text.one_line(name) for name in table["name"]],
+        pick=table["pick"].where(table["selected"]).astype("Int64"),
+        gain=table["gain"].where(table["selected"]),
+        reason=table["reason"].map(text.one_line),
+        note=[
+            "; ".join(filter(None, ["reverses within groups" * reverses, text.one_line(note)]))
+            for reverses, note in remarks
+        ],
+    )
+    return [list(map(_cell, row)) for row in shown[_COLUMNS].itertuples()]
+
+
+def _cell(value: Any) -> Any:
+    if pd.isna(value):
+        return None
+    if isinstance(value, float):
+        return float(f"{value:.4g}") if np.isfinite(value) else None
+    return value if isinstance(value, str) else int(value)
+
+
+def _detail(position: int, row: Mapping[Hashable, Any], details: Details) -> dict[str, Any]:
     points = _POINTS_IF_DRAWN if row["drawn"] else _POINTS_OTHERWISE
-    remarks = ["reverses within groups" if row["reverses"] else "", text.one_line(row["note"])]
     return {
-        "position": position,
-        "name": text.one_line(row["name"]),
-        "kind": row["kind"],
-        "status": row["status"],
-        "selected": "yes" if row["selected"] else "",
-        "note": "; ".join(filter(None, remarks)),
-        **{column: None if pd.isna(row[column]) else row[column] for column in _NUMBERS},
         "facts": wording.facts(row),
         "plot": None if row["status"] == "skipped" else details.plot(position, points),
     }

@@ -1,43 +1,90 @@
 """Every statistic that the orbit plot draws."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from numpy.typing import NDArray
 
-from orbitmi import _core
-from orbitmi._choices import Duplicates
-from orbitmi._columns.inputs import ColumnKeys, Given, TableLike, Target
-from orbitmi._columns.job import Job
+from orbitmi._choices import SelectionMethod
 from orbitmi._columns.values import Floats, Values
 from orbitmi._estimators.information import linfoot
 from orbitmi._estimators.problem import Problem
-from orbitmi._options import Settings, fraction
-from orbitmi._screening.matrix import central_position, pair_matrix
-from orbitmi._screening.study import Study
-from orbitmi._selection.mrmr import mrmr
+from orbitmi._plots.text import one_line
+from orbitmi._screening.matrix import pair_matrix
+from orbitmi._screening.study import Feature, Source
 from orbitmi._selection.relevance import Candidates
-from orbitmi._selection.select import walkthrough
+from orbitmi._selection.select import rank, walkthrough
+from orbitmi._significance.dependence import DependenceTest
 from orbitmi._significance.interval import error_margin
+from orbitmi._significance.tails import qvalues
 
-_INTERNAL = ["position", "rank_pvalue"]
+_INTERNAL = ["position", "rank_pvalue", "pearson_pvalue"]
+# A column's gaps are tested if it is among this many of the strongest that have any.
+_MOST_GAPPED = 300
+
+
+class Column(NamedTuple):
+    """A column's raw values, and how the estimates took them."""
+
+    name: Hashable
+    values: Values
+    kind: str
+
+    @property
+    def is_label(self) -> bool:
+        return self.kind in ("categorical", "discrete")
+
+    @property
+    def nominal(self) -> bool:
+        return self.kind == "categorical" and self.values.nature != "ordered"
 
 
 class Profile:
     """`frame` has a row for each feature, strongest first; the methods take its row numbers."""
 
-    def __init__(self, candidates: Candidates, frame: pd.DataFrame) -> None:
+    def __init__(
+        self,
+        candidates: Candidates,
+        method: SelectionMethod,
+        *,
+        uncertainty: bool,
+        progress: bool | None,
+    ) -> None:
         study = self._study = candidates.study
         self._candidates = candidates
-        self.frame = frame
-        self.target: Hashable = study.fixed[0].name
-        # Row numbers as a target stand for time.
-        self.target_kind = study.target_feature.kind.replace("identifier", "continuous")
+        self.method = method
+        self.missing = study.missing
+        self.targets = tuple(source.name for source in study.targets)
         self.given = tuple(source.name for source in study.given)
         self.n_rows = study.n_rows
         self.duplicate_rows = study.duplicate_rows
+        self.attrs = study.attrs
+        picks = walkthrough(rank(candidates, method, progress=progress))
+        self.frame = (
+            candidates.frame.drop(columns=_INTERNAL)
+            .assign(**_correlation_flags(candidates), **_bands(candidates, uncertainty))
+            .join(picks[["pick", "redundancy", "gain", "selected", "reason"]])
+        )
+
+    @property
+    def subject(self) -> str:
+        """The target, in a sentence."""
+        return " and ".join(map(one_line, self.targets))
+
+    @property
+    def required(self) -> str:
+        """What a row must have in order to count."""
+        return " or ".join(one_line(source.name) for source in self._required)
+
+    @property
+    def _required(self) -> tuple[Source, ...]:
+        return self._study.fixed if self.missing == "drop" else self._study.targets
+
+    def usable_rows(self) -> NDArray[np.intp]:
+        gaps = [np.isnan(self._study.values_of(source).array) for source in self._required]
+        return np.flatnonzero(~np.any(gaps, axis=0))
 
     def similarity(self, rows: Sequence[int]) -> Floats:
         """r_info between these features."""
@@ -46,78 +93,58 @@ class Profile:
         np.fill_diagonal(r_info, 1)
         return r_info
 
-    def values(self, row: int) -> pd.Series:
-        position = int(self._candidates.frame["position"].iloc[row])
-        return _series(self._study.values([position])[0], self._study.table.names[position])
+    def informative_gaps(self) -> pd.Index:
+        """The features of which being missing tells about the target, the most telling first."""
+        candidates, frame = self._candidates, self.frame
+        rows = np.flatnonzero(candidates.scored & (frame["n"] < self.usable_rows().size))
+        rows = rows[:_MOST_GAPPED]
+        features = zip(rows.tolist(), candidates.features(rows), strict=True)
+        gaps = {row: [feature.gaps] for row, feature in features if feature.gaps is not None}
+        if not gaps:
+            return frame.index[:0]
+        found = self._study.test(list(gaps.values()))
+        real = qvalues(found.pvalue) <= 1 - candidates.confidence
+        return pd.Series(found.mi, list(gaps))[real].sort_values(ascending=False).index
+
+    def column(self, row: int) -> Column:
+        feature = self._candidates.frame.iloc[row]
+        (values,) = self._study.values([int(feature["position"])])
+        return Column(feature["name"], values, feature["kind"])
 
     @property
-    def target_values(self) -> pd.Series:
-        return _series(self._study.values_of(self._study.fixed[0]), self.target)
+    def target_column(self) -> Column:
+        """The first of the target's columns."""
+        return self._fixed(self._study.targets[0], self._study.target_features[0])
 
     @property
-    def given_values(self) -> list[pd.Series]:
-        return [_series(self._study.values_of(s), s.name) for s in self._study.given]
+    def given_column(self) -> Column:
+        """The first condition."""
+        return self._fixed(self._study.given[0], None)
 
-
-def profile(
-    data: TableLike,
-    target: Target | None = None,
-    *,
-    given: Given | None = None,
-    categorical: ColumnKeys | None = None,
-    continuous: ColumnKeys | None = None,
-    k: int = 5,
-    duplicates: Duplicates = "drop",
-    calibrate: bool = True,
-    confidence: float = 0.95,
-    uncertainty: bool = False,
-    progress: bool | None = None,
-    seed: int = 0,
-    n_jobs: int | None = None,
-) -> Profile:
-    confidence = fraction("confidence", confidence)
-    study = Study.open(
-        data,
-        Settings.check(k, seed, n_jobs),
-        target=target,
-        given=given,
-        categorical=categorical,
-        continuous=continuous,
-        duplicates=duplicates,
-    )
-    if target is None:
-        study = study.with_target(study.table.names[central_position(study, progress)])
-    candidates = Candidates(study, confidence, calibrate, progress)
-    frame = candidates.frame.drop(columns=_INTERNAL)
-    frame = frame.assign(**_correlation_flags(candidates), **_bands(candidates, uncertainty))
-    picks = walkthrough(mrmr(candidates, len(frame)))
-    return Profile(candidates, frame.join(picks[["pick", "redundancy", "gain", "selected"]]))
+    def _fixed(self, source: Source, feature: Feature | None) -> Column:
+        values = self._study.values_of(source)
+        kind = "categorical" if values.labels else "continuous"
+        return Column(source.name, values, feature.kind if feature else kind)
 
 
 def _correlation_flags(candidates: Candidates) -> dict[str, Any]:
     frame, study = candidates.frame, candidates.study
     level = 1 - candidates.confidence
-    n, pearson, spearman = (frame[key].to_numpy() for key in ("n", "pearson", "spearman"))
-
-    def beats_chance(correlation: Floats) -> Any:
-        # Strata of 8 rows, the smallest, cost an eighth of the degrees of freedom.
-        df = np.maximum(n * (7 / 8 if study.given else 1) - 1, 0)
-        return special.chdtrc(1, correlation**2 * df) <= level
-
-    marginal = spearman
-    spearman_sig = (frame["rank_pvalue"].to_numpy() <= level) & ~np.isnan(spearman)
-    if study.given:
-        signed = np.flatnonzero(~np.isnan(spearman))
-        target = [study.target_feature.column]
-        jobs = [Job([column], target) for column in candidates.columns(signed)]
-        marginal = spearman.copy()
-        marginal[signed] = _core.correlate(jobs, study.settings.threads)["spearman"]
+    spearman = frame["spearman"].to_numpy()
+    signed = ~np.isnan(spearman)
+    spearman_sig = signed & (frame["rank_pvalue"].to_numpy() <= level)
+    marginal, reverses = spearman.copy(), np.zeros(len(frame), bool)
+    if study.given and signed.any():
+        rows = np.flatnonzero(signed)
+        test = DependenceTest(study.fixed_job._replace(given=[]), study.settings)
+        overall = test([[column] for column in candidates.columns(rows)])
+        marginal[rows] = overall.spearman
+        reverses[rows] = (overall.spearman * spearman[rows] < 0) & (overall.rank_pvalue <= level)
     return {
-        # r_mono is what remains of Pearson's correlation without the most extreme rows.
-        "pearson_sig": beats_chance(np.minimum(np.abs(pearson), frame["r_mono"].to_numpy())),
+        "pearson_sig": frame["pearson"].notna() & (frame["pearson_pvalue"] <= level),
         "spearman_sig": spearman_sig,
         "marginal_spearman": marginal,
-        "reverses": (marginal * spearman < 0) & spearman_sig & beats_chance(marginal),
+        "reverses": reverses & spearman_sig,
     }
 
 
@@ -130,13 +157,3 @@ def _bands(candidates: Candidates, uncertainty: bool) -> dict[str, Floats]:
         margins[row] = error_margin(problem, int(frame["n"].iloc[row]), candidates.confidence)[1]
     mi = frame["mi"].to_numpy()
     return {"r_low": linfoot(mi - margins), "r_high": linfoot(mi + margins)}
-
-
-def _series(values: Values, name: Hashable) -> pd.Series:
-    if values.nature == "number" and not values.labels:
-        return pd.Series(values.array, name=name)
-    if values.nature == "datetime":
-        return pd.Series(np.round(values.array * 1e6).astype("M8[us]"), name=name)
-    codes = np.nan_to_num(values.array, nan=-1).astype(np.intp)
-    labels = pd.Index(values.labels, tupleize_cols=False)
-    return pd.Series(pd.Categorical.from_codes(codes, labels, values.nature != "label"), name=name)

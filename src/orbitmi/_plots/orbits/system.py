@@ -12,19 +12,27 @@ from orbitmi._choices import (
     AngleLayout,
     Duplicates,
     MarkerSize,
+    Missing,
     PageTheme,
     RadialScale,
+    RowOrder,
+    SelectionMethod,
     ThemeName,
+    Window,
     choice,
 )
 from orbitmi._columns.inputs import ColumnKeys, Given, TableLike, Target
 from orbitmi._files import write_atomically
-from orbitmi._options import integer
+from orbitmi._options import Settings, fraction, integer
 from orbitmi._plots import text
 from orbitmi._plots.orbits.geometry import OrbitOptions, orbit_table
-from orbitmi._plots.orbits.profile import Profile, profile
+from orbitmi._plots.orbits.profile import Profile
 from orbitmi._plots.orbits.scene import build_scene
 from orbitmi._plots.theme import THEMES, get_theme
+from orbitmi._screening.matrix import central_position
+from orbitmi._screening.study import Study
+from orbitmi._selection.relevance import Candidates
+from orbitmi._selection.select import COLUMNS
 lazy from orbitmi._plots.orbits.figure import orbit_figure
 lazy from orbitmi._plots.orbits.page import render_page
 
@@ -35,17 +43,23 @@ class OrbitSystem:
     """A target and its features, measured and placed. `orbits` makes one.
 
     As the last expression of a notebook cell, it shows its figure.
+
+    See Also
+    --------
+    orbits : Makes one.
     """
 
     def __init__(self, measured: Profile, options: OrbitOptions) -> None:
         self._profile = measured
         self._options = options
         self._table = orbit_table(measured, options)
+        self._table.attrs = measured.attrs
 
     @property
     def target(self) -> Hashable:
-        """The name of the column at the centre."""
-        return self._profile.target
+        """The name of the column at the centre, or a tuple of names if there are several."""
+        names = self._profile.targets
+        return names[0] if len(names) == 1 else names
 
     @property
     def given(self) -> tuple[Hashable, ...]:
@@ -73,19 +87,19 @@ class OrbitSystem:
         Returns
         -------
         list of dict
+            One for each feature.
         """
         return self._table.to_dict("records")
 
     def selection(self) -> pd.DataFrame:
-        """Return the mRMR walkthrough, as `select_features` does.
+        """Return the features in the order of their choice, as `select_features` does.
 
         Returns
         -------
         pandas.DataFrame
-            In pick order, with columns ``pick name relevance redundancy gain selected``.
+            In pick order, with columns ``pick name relevance redundancy gain selected reason``.
         """
-        columns = ["pick", "name", "relevance", "redundancy", "gain", "selected"]
-        return self._table[columns].sort_values("pick", ignore_index=True)
+        return self._table[COLUMNS].sort_values("pick", ignore_index=True)
 
     def figure(self, theme: ThemeName = "light") -> go.Figure:
         """Draw the orbit plot.
@@ -93,6 +107,7 @@ class OrbitSystem:
         Parameters
         ----------
         theme : {"light", "dark"}
+            The colours.
 
         Returns
         -------
@@ -100,11 +115,11 @@ class OrbitSystem:
             Labels are placed for the figure's own size, and can meet if you make it smaller.
         """
         palette = get_theme(theme)
-        scene = build_scene(self._table, self.target, self._options)
+        scene = build_scene(self._table, self._profile.subject, self._options)
         return orbit_figure(scene, self._table, self._profile, self._options, palette)
 
     def to_html(self, path: str | os.PathLike[str], *, theme: PageTheme = "auto") -> Path:
-        """Write one page that needs no network: figure, key, table and a plot of each feature.
+        """Write the report: findings, figure, table and plots, in one file that works offline.
 
         The page holds a sample of the table's raw values. Share it as you would the data.
 
@@ -128,7 +143,7 @@ class OrbitSystem:
         return Path(path)
 
     def __repr__(self) -> str:
-        signals = int((self._table["status"] == "signal").sum())
+        signals = int(self._table["significant"].sum())
         return (
             f"<OrbitSystem of {self.target!r}: {signals} significant of "
             f"{text.counted(len(self._table), 'feature')}, {text.counted(self.n_rows, 'row')}>"
@@ -142,6 +157,7 @@ def orbits(
     data: TableLike,
     target: Target | None = None,
     *,
+    method: SelectionMethod = "cmi",
     angle_layout: AngleLayout = "spread",
     scale: RadialScale = "info",
     size: MarkerSize = "gain",
@@ -154,6 +170,11 @@ def orbits(
     given: Given | None = None,
     categorical: ColumnKeys | None = None,
     continuous: ColumnKeys | None = None,
+    exclude: ColumnKeys | None = None,
+    missing: Missing = "informative",
+    rows: RowOrder = "auto",
+    groups: Given | None = None,
+    window: Window = "auto",
     k: int = 5,
     duplicates: Duplicates = "drop",
     progress: bool | None = None,
@@ -166,8 +187,10 @@ def orbits(
     ----------
     data : table
         Anything that `screen` takes.
-    target : name, position or array, optional
-        The column at the centre. By default `select_target` chooses it.
+    target : names, positions or array, optional
+        The column at the centre, or several taken as one. By default `select_target` chooses it.
+    method : {"cmi", "mrmr"}
+        The selection that numbers and sizes the markers, as in `select_features`.
     angle_layout : {"spread", "ordered", "embed"}
         "spread" puts redundant features side by side, with gaps that grow with their
         dissimilarity. "ordered" has the same order and even gaps. "embed" takes directions
@@ -175,7 +198,7 @@ def orbits(
     scale : {"info", "linear"}
         The radius: √(1 − r_info²), which is e^(−MI), or 1 − r_info.
     size : {"gain", "rinfo", "uniform"}
-        What a marker's area shows. "gain" is the mRMR gain when the feature was picked.
+        What a marker's area shows. "gain" is what the feature added when it was picked.
     selection : bool
         Number the selected features in pick order.
     uncertainty : bool
@@ -185,17 +208,30 @@ def orbits(
     confidence : float
         The level of the chance boundary and of the intervals.
     max_features : int
-        The most features to draw, up to 300: selected ones first, then the strongest of the rest.
+        The most features to draw, up to 300: the selected in pick order, then the strongest.
     show_noise : bool
         Draw features that are not significant, faded, instead of counting them.
     given : name or list of names, optional
         Columns to hold fixed. A feature whose direction reverses within their groups is flagged.
-    categorical, continuous, k, duplicates, progress, seed, n_jobs
+    categorical, continuous, exclude, missing, rows, groups, window, k
+        As in `screen`.
+    duplicates, progress, seed, n_jobs
         As in `screen`.
 
     Returns
     -------
     OrbitSystem
+        Has the numbers, draws the figure and writes the report.
+
+    See Also
+    --------
+    screen : The strength of each column, without a figure.
+    select_features : The selection alone.
+
+    References
+    ----------
+    E. H. Linfoot, "An informational measure of correlation", *Information and Control* 1, 1957.
+    https://doi.org/10.1016/S0019-9958(57)90116-X
 
     Examples
     --------
@@ -207,6 +243,8 @@ def orbits(
     choice("angle_layout", angle_layout, AngleLayout)
     choice("scale", scale, RadialScale)
     choice("size", size, MarkerSize)
+    choice("method", method, SelectionMethod)
+    confidence = fraction("confidence", confidence)
     options = OrbitOptions(
         angle_layout=angle_layout,
         scale=scale,
@@ -217,19 +255,20 @@ def orbits(
         max_features=integer("max_features", max_features, 1, _MOST_FEATURES),
         show_noise=show_noise,
     )
-    measured = profile(
+    study = Study.open(
         data,
-        target,
+        Settings.check(k, seed, n_jobs, rows, window),
+        target=target,
         given=given,
+        groups=groups,
         categorical=categorical,
         continuous=continuous,
-        k=k,
+        exclude=exclude,
+        missing=missing,
         duplicates=duplicates,
-        calibrate=calibrate,
-        confidence=confidence,
-        uncertainty=uncertainty,
-        progress=progress,
-        seed=seed,
-        n_jobs=n_jobs,
     )
+    if target is None:
+        study = study.with_target(study.table.names[central_position(study, progress)])
+    candidates = Candidates(study, confidence, calibrate, progress)
+    measured = Profile(candidates, method, uncertainty=uncertainty, progress=progress)
     return OrbitSystem(measured, options)

@@ -14,7 +14,7 @@ _MAX_LISTING = 28
 def title(profile: Profile) -> str:
     """Return the heading of the figure and the page."""
     given = ", given " + ", ".join(map(one_line, profile.given)) if profile.given else ""
-    return f"What {one_line(profile.target)} depends on{given}"
+    return f"What {profile.subject} depend{'s' * (len(profile.targets) == 1)} on{given}"
 
 
 def left_out(table: pd.DataFrame) -> str:
@@ -31,12 +31,12 @@ def left_out(table: pd.DataFrame) -> str:
 
 def facts(row: Mapping[Hashable, Any]) -> list[str]:
     """Return the lines that describe one row of an orbit table."""
-    lines = [f"{row['kind']}, {counted(row['n'], 'row')}"]
+    lines = [f"{row['kind']}, {counted(row['n'], 'row')} with a value"]
     if row["status"] != "skipped":
         interval = f" ({row['r_low']:.3f} to {row['r_high']:.3f})" if row["r_high"] >= 0 else ""
         chance = f", chance {row['chance']:.3f}" if row["chance"] > 0 else ""
         lines.append(f"r_info {row['r_info']:.3f}{interval}{chance}")
-        noise = "" if row["significant"] else ", not significant"
+        noise = "" if row["significant"] else ", not significant" + " alone" * row["selected"]
         qvalue = "< 1e-300" if row["qvalue"] < 1e-300 else f"= {row['qvalue']:.2g}"
         lines.append(f"MI {row['mi']:.3g} nats, q {qvalue}{noise}")
     if pd.notna(row["spearman"]):
@@ -45,9 +45,10 @@ def facts(row: Mapping[Hashable, Any]) -> list[str]:
         lines.append(f"nonlinearity {row['nonlinearity']:.2f}")
     if row["reverses"]:
         lines.append(f"reverses: Spearman {row['marginal_spearman']:+.3f} ignoring the groups")
-    if row["status"] == "signal":
-        verdict = "selected" if row["selected"] else "not selected"
-        lines.append(f"pick {row['pick']}, gain {row['gain']:+.3f}, {verdict}")
+    if row["selected"]:
+        lines.append(f"selected: pick {row['pick']}, gain {row['gain']:+.3f}")
+    elif row["status"] != "skipped":
+        lines.append(f"not selected: {one_line(row['reason'])}")
     if row["note"]:
         lines.append(one_line(row["note"]))
     return lines
