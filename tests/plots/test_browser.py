@@ -87,6 +87,7 @@ def overlap(a, b):
 
 def marker_centre(page, system, name):
     i = system.to_df().query("drawn")["name"].tolist().index(name)
+    page.locator("#orbit").scroll_into_view_if_needed()
     left, top, right, bottom = page.evaluate(BOXES)["features"][i]
     return (left + right) / 2, (top + bottom) / 2
 
@@ -139,7 +140,7 @@ def test_hover_and_click(visit):
 
     page.mouse.click(*centre)
     expect(page.locator("#detail-name")).to_have_text("acceleration")
-    expect(page.locator("#detail-plot .scatterlayer .point")).to_have_count(398)
+    expect(page.locator("#detail-plot .scatterlayer .trace:first-child .point")).to_have_count(398)
 
     page.locator("#orbit .annotation-text-g", has_text="origin").click()
     expect(page.locator("#detail-name")).to_have_text("origin")
@@ -147,14 +148,38 @@ def test_hover_and_click(visit):
 
     page.locator("tbody tr", has_text="horsepower").click()
     expect(page.locator("#detail-name")).to_have_text("horsepower")
-    expect(page.locator("#detail-caption")).to_have_text("All 392 rows.")
+    expect(page.locator("#detail-caption")).to_contain_text(
+        "All 398 rows; horsepower is missing in 6."
+    )
+    expect(page.locator("#detail-plot .x2tick")).to_have_text("(missing)")
 
 
 def test_the_table_sorts(visit):
     system = SYSTEMS["mpg"]()
     page = visit(system)
     page.get_by_role("button", name="pick", exact=True).click()
-    expect(page.locator("tbody td:first-child")).to_have_text(system.selection()["name"].tolist())
+    picks = system.selection().query("selected")["name"].tolist()
+    assert page.locator("tbody td:first-child").all_text_contents()[: len(picks)] == picks
+
+
+def test_the_findings_lead_and_the_search_reaches_every_column(visit):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(200, 400))).add_prefix("Gene_")
+    system = orbits(frame.assign(y=frame["Gene_7"], Gene_8=frame["Gene_7"] + frame["Gene_8"]), "y")
+    page = visit(system)
+    expect(page.locator("article h2").first).to_have_text("Suspected leaks")
+    expect(page.locator("#gains .ytick").first).to_have_text("1. Gene_7")
+    page.locator("article.strongest").get_by_role("button", name="Gene_8", exact=True).click()
+    expect(page.locator("#detail-name")).to_have_text("Gene_8")
+
+    names = page.locator("tbody td:first-child")
+    expect(names).to_have_count(300)
+    weakest = system.to_df()["name"].iloc[-1]
+    page.fill("#search", weakest.upper())
+    assert weakest in names.all_text_contents()
+    page.fill("#search", "leak")
+    expect(names).to_have_text(["Gene_7"])
+    expect(page.locator("#matches")).to_have_text("Matches: 1 of 400.")
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(visit):
@@ -182,7 +207,7 @@ def test_names_and_labels_stay_text(visit):
     system = orbits(frame.assign(levels=np.array(MARKUP)[level]), target)
     page = visit(system)
 
-    assert page.title() == f"What {target} depends on"
+    assert page.title() == page.text_content("h1") == f"What {target} depends on"
     assert {target, *MARKUP} <= set(page.locator("#orbit .annotation-text").all_text_contents())
     assert set(page.locator("tbody td:first-child").all_text_contents()) == {*MARKUP, "levels"}
     for name in MARKUP:
@@ -192,8 +217,9 @@ def test_names_and_labels_stay_text(visit):
         page.mouse.up()
         expect(page.locator("#detail-plot .xtitle")).to_have_text(name)
     expect(page.locator("#detail-plot .ytitle")).to_have_text(target)
-    page.get_by_role("button", name="levels").click()
-    expect(page.locator("#detail-plot .xtick text")).to_have_text(sorted(MARKUP))
+    page.locator("tbody").get_by_role("button", name="levels").click()
+    ticks = [f"{name}, n = {np.sum(level == i)}" for i, name in enumerate(MARKUP)]
+    expect(page.locator("#detail-plot .ytick text")).to_have_text(ticks[::-1])
     expect(page.locator("main a, main b, main i")).to_have_count(0)
 
 

@@ -1,7 +1,6 @@
-"""The orbit plot, short of a browser: quantities, layout, figure and page."""
+"""The orbit plot, short of a browser: quantities, layout and figure."""
 
 import itertools
-import json
 import re
 import subprocess
 import sys
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from orbitmi import datasets, orbits
+from orbitmi import datasets, orbits, screen, select_features
 from orbitmi._choices import AngleLayout, words
 from orbitmi._plots.orbits.angles import feature_angles
 from orbitmi._plots.orbits.axis import RadialAxis
@@ -58,12 +57,6 @@ def side_by_side(angles, members):
     return sum(a != b for a, b in zip(ring, ring[1:] + ring[:1], strict=True)) <= 2
 
 
-def page_data(system, tmp_path):
-    page = system.to_html(tmp_path / "page.html").read_text(encoding="utf-8")
-    data = json.loads(re.search(r'<script id="data"[^>]*>(.*?)</script>', page)[1])
-    return {feature["name"]: feature for feature in data["features"]}
-
-
 @pytest.mark.parametrize(
     ("argument", "value", "remedy"),
     [
@@ -108,7 +101,7 @@ def test_results_are_copies(system):
 
 def test_selection_is_in_pick_order_and_numbers_the_selected(system):
     walk = system.selection()
-    assert list(walk) == ["pick", "name", "relevance", "redundancy", "gain", "selected"]
+    assert list(walk) == ["pick", "name", "relevance", "redundancy", "gain", "selected", "reason"]
     assert walk["pick"].is_monotonic_increasing
     numbered = {text for text in notes(system.figure(), "feature") if text[0].isdigit()}
     assert numbered == {f"{row.pick}. {row.name}" for row in walk[walk.selected].itertuples()}
@@ -285,37 +278,46 @@ def test_long_names_keep_both_ends():
     assert text_width(short, 12) <= 150
 
 
-def test_the_page_picks_a_plot_by_column_type(table, tmp_path):
-    dated = table.assign(when=pd.to_datetime(table["up"] * 1e6, unit="s"), high=table["y"] > 1)
-    features = page_data(orbits(dated, "y"), tmp_path)
-    assert features["up"]["plot"]["data"][0]["type"] == "scatter"
-    assert features["up"]["plot"]["caption"] == "All 800 rows."
-    assert features["when"]["plot"]["layout"]["xaxis"]["type"] == "date"
-    assert features["id"]["plot"] is None
-    medians = table.groupby("label")["y"].median()
-    np.testing.assert_allclose(features["label"]["plot"]["data"][0]["median"], medians, atol=1e-3)
-
-    features = page_data(orbits(dated, "label"), tmp_path)
-    assert features["y"]["plot"]["data"][0]["orientation"] == "h"
-    shares = pd.crosstab(dated["high"], dated["label"], normalize="index")
-    bars = [bar["y"] for bar in features["high"]["plot"]["data"]]
-    np.testing.assert_allclose(bars, shares.T, atol=1e-4)
+def test_the_first_picks_are_drawn_though_others_are_stronger():
+    rng = np.random.default_rng(0)
+    a, b, noise = rng.normal(size=(3, 1000))
+    copies = {f"a{i}": a + 0.01 * rng.normal(size=1000) for i in range(5)}
+    frame = orbits(copies | {"b": b}, 3 * a + b + 0.3 * noise, max_features=2).to_df()
+    assert sorted(frame.query("drawn")["pick"]) == [1, 2]
+    assert "b" in set(frame.query("drawn")["name"])
 
 
-def test_the_page_samples_a_long_table_and_says_so(tmp_path):
-    x, noise = np.random.default_rng(1).normal(size=(2, 5000))
-    plot = page_data(orbits({"x": 1e9 + x, "y": x + noise}, "y"), tmp_path)["x"]["plot"]
-    assert plot["caption"] == "A random sample of 2,000 of 5,000 rows."
-    assert len(plot["data"][0]["x"]) == 2000
-    assert np.corrcoef(plot["data"][0]["x"], plot["data"][0]["y"])[0, 1] > 0.65
+def test_the_parents_of_an_exclusive_or_are_drawn():
+    columns = np.random.default_rng(0).normal(size=(1000, 4))
+    system = orbits(columns, (columns[:, 1] > 0) ^ (columns[:, 2] > 0))
+    assert set(drawn(system).index) == {1, 2}
 
 
-def test_scatter_plots_are_split_by_the_given_column(table, tmp_path):
-    gappy = table.assign(label=table["label"].mask(table.index < 50))
-    plot = page_data(orbits(gappy, "y", given="label"), tmp_path)["up"]["plot"]
-    sizes = {group["name"]: len(group["x"]) for group in plot["data"]}
-    assert sizes == gappy["label"].value_counts().to_dict()
-    assert plot["caption"] == "All 750 rows. Coloured by label."
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "mrmr", "exclude": "alive"},
+        {"missing": "drop", "given": "sex", "exclude": ["alive", "who"]},
+        {"rows": "series", "window": 3},
+        {"groups": np.arange(891) // 9},
+    ],
+    ids=lambda options: "-".join(options),
+)
+def test_the_numbers_are_those_of_screen_and_select_features(options):
+    titanic = datasets.load_titanic()[["survived", "alive", "who", "sex", "age", "fare", "deck"]]
+    system = orbits(titanic, "survived", **options)
+    picks = select_features(titanic, "survived", **options)
+    pd.testing.assert_frame_equal(system.selection(), picks)
+    screened = screen(titanic, "survived", **{k: v for k, v in options.items() if k != "method"})
+    pd.testing.assert_frame_equal(system.to_df()[screened.columns], screened)
+
+
+def test_correlations_hold_their_level_given_a_close_common_cause():
+    z, *noise = np.random.default_rng(0).normal(size=(62, 1000))
+    y, *columns = z + 0.05 * np.array(noise)
+    frame = orbits(np.transpose(columns), y, given=z, method="mrmr", calibrate=False).to_df()
+    assert frame[["spearman_sig", "pearson_sig"]].sum().max() <= 8
+    assert frame["reverses"].sum() <= 5
 
 
 def test_a_notebook_gets_the_figure(system, monkeypatch):

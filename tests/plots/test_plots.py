@@ -24,8 +24,10 @@ def test_the_heat_map_groups_columns_and_keeps_their_values(table):
     assert abs(names.index("a") - names.index("a2")) == 1
     assert abs(names.index("b") - names.index("b2")) == 1
     expected = matrix.loc[names, names].mask(np.eye(5, dtype=bool))
-    np.testing.assert_array_equal(figure.data[0].z, expected)
-    assert figure.data[0].zmax == expected.max(axis=None) < matrix.loc["label", "label"]
+    np.testing.assert_array_equal(figure.data[0].customdata, expected)
+    np.testing.assert_allclose(figure.data[0].z, np.sqrt(1 - np.exp(-2 * expected.clip(lower=0))))
+    in_bits = plot_matrix(om.mutual_info_matrix(table, base=2))
+    np.testing.assert_allclose(in_bits.data[0].z, figure.data[0].z)
     assert list(plot_matrix(matrix, cluster=False).layout.yaxis.ticktext) == list(table)
 
 
@@ -37,11 +39,11 @@ def test_heat_map_names_are_escaped():
     assert figure.data[0].text[0][1] == " and ".join(escaped)
 
 
-@pytest.mark.parametrize("count", [1, 3, 200])
-def test_a_heat_map_with_nothing_measured(count):
+@pytest.mark.parametrize(("count", "labels"), [(1, 1), (80, 80), (156, 156), (157, 79)])
+def test_a_heat_map_with_nothing_measured_labels_what_fits(count, labels):
     figure = plot_matrix(pd.DataFrame(np.full((count, count), np.nan)), theme="dark")
     assert np.shape(figure.data[0].z) == (count, count)
-    assert 1 <= len(figure.layout.xaxis.ticktext) <= 60
+    assert len(figure.layout.xaxis.ticktext) == labels
 
 
 def test_a_permutation_null_is_a_histogram(table):
@@ -65,6 +67,22 @@ def test_the_null_of_a_constant_column(table, method):
     null, observed = plot_null(result).data
     assert np.isfinite(null.y).all()
     assert observed.x[0] == 0
+
+
+def test_lags_are_drawn_strongest_first_with_their_peaks():
+    fast, slow, idle, noise = np.random.default_rng(0).normal(size=(4, 1000))
+    target = np.roll(fast, 1) + 2 * np.roll(slow, 4) + 0.3 * noise
+    columns = {"idle": idle, "<b>fast</b>": fast, "slow": slow, "y": target}
+    profile = om.lag_profile(columns, "y", 6, base=2)
+    figure = om.plot_lags(profile, max_columns=2)
+    names = ["slow (peak at 4)", "&lt;b&gt;fast&lt;/b&gt; (peak at 1)"]
+    assert [line.name for line in figure.data] == names
+    np.testing.assert_array_equal(figure.data[0].y, profile["slow"])
+    assert figure.layout.title.text == "Information about y, by lag: the strongest 2 of 3 columns"
+    assert "bits" in figure.layout.yaxis.title.text
+    assert om.plot_lags(profile["slow"]).data[0].name == names[0]
+    with pytest.raises(ValueError, match="index called 'lag'"):
+        om.plot_lags(pd.DataFrame(columns))
 
 
 def test_wrong_arguments(table):

@@ -17,6 +17,7 @@ from orbitmi._plots.text import counted, literal, one_line, percent, shorten
 type Spec = dict[str, Any]
 
 FEW_ROWS = 10
+_LEVEL_CHARACTERS = 36  # that fit side by side under a plot
 _QUANTILES = {"lowerfence": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "upperfence": 0.95}
 _BOXES = "Boxes show quartiles, whiskers the 5th and 95th percentiles, and diamonds the mean."
 
@@ -136,9 +137,13 @@ class Details:
         axis = _axis(name) | _ticks(groups.names)
         if groups.free:
             sizes = zip(axis["ticktext"], groups.sizes, strict=True)
-            axis |= {"ticktext": [f"{tick} ({n:,})" for tick, n in sizes], "autorange": "reversed"}
+            axis |= {
+                "ticktext": [f"{tick}, n = {n:,}" for tick, n in sizes],
+                "autorange": "reversed",
+            }
             layout["height"] = int(np.clip(130 + 17 * len(groups.names), 300, 660))
-            caption.append("Brackets count rows.")
+        elif sum(map(len, groups.names)) > _LEVEL_CHARACTERS:
+            axis["tickangle"] = -45
         layout |= {f"{along}axis": axis, f"{across}axis": scale}
         return {"data": traces, "layout": layout, "caption": caption}
 
@@ -230,6 +235,8 @@ def _ticks(names: list[str]) -> Spec:
     return {
         "tickvals": list(range(len(names))),
         "ticktext": [_tick(name) for name in names],
+        "ticklabeloverflow": "allow",
+        "ticklabelstandoff": 4,
         "showgrid": False,
     }
 

@@ -46,7 +46,7 @@ def orbit_figure(
     traces = [
         *_backdrop(scene, options, theme),
         *_orbit_lines(scene, colours, theme),
-        *_markers(scene, colours, theme),
+        *_markers(scene, colours, _direction(profile), theme),
         *_legend_entries(scene, theme),
     ]
     annotations = [*_labels(scene, theme), *_captions(scene, table, profile, options, theme)]
@@ -127,7 +127,15 @@ def _orbit_lines(scene: Scene, colours: list[str], theme: Theme) -> list[Spec]:
     return traces
 
 
-def _markers(scene: Scene, colours: list[str], theme: Theme) -> list[Spec]:
+def _direction(profile: Profile) -> str:
+    """Return the title of the colour bar, which names the class that counts as up."""
+    if "positive_class" not in profile.attrs:
+        return "Spearman"
+    positive = shorten(text.one_line(profile.attrs["positive_class"]), 11, 60)
+    return text.literal(f"Spearman with “{positive}”")
+
+
+def _markers(scene: Scene, colours: list[str], direction: str, theme: Theme) -> list[Spec]:
     features = scene.features
     rows = features.to_dict("records")
     names = [f"<b>{text.literal(shorten(text.one_line(row['name']), 13, 400))}</b>" for row in rows]
@@ -171,7 +179,7 @@ def _markers(scene: Scene, colours: list[str], theme: Theme) -> list[Spec]:
             "opacity": np.where(features["status"] == "signal", 1, 0.4).tolist(),
             "color": features["spearman"].fillna(0).tolist(),
             "line": {"color": theme.disc, "width": 1},
-            **_colour_scale(theme, shown=bool(features["spearman"].notna().any())),
+            **_colour_scale(direction, theme, shown=bool(features["spearman"].notna().any())),
         },
         customdata=features.index.tolist(),
         hovertext=[_hover(name, wording.facts(row)) for name, row in zip(names, rows, strict=True)],
@@ -189,7 +197,7 @@ def _flag_style(theme: Theme) -> Spec:
     return {"symbol": "circle-open", "color": theme.flag, "opacity": 1, "line": {"width": 2}}
 
 
-def _colour_scale(theme: Theme, *, shown: bool) -> Spec:
+def _colour_scale(title: str, theme: Theme, *, shown: bool) -> Spec:
     font = {"size": 11, "color": theme.muted}
     return {
         "colorscale": theme.diverging,
@@ -198,7 +206,7 @@ def _colour_scale(theme: Theme, *, shown: bool) -> Spec:
         "showscale": shown,
         "colorbar": {
             "orientation": "h",
-            "title": {"text": "Spearman", "side": "top", "font": font},
+            "title": {"text": title, "side": "top", "font": font},
             "x": 0.99,
             "xanchor": "right",
             "y": 0.024,

@@ -34,7 +34,7 @@ def summary(table: pd.DataFrame, profile: Profile, response: Response) -> str:
         sentences.append(f"Left out for lack of {profile.required}: {counted(unused, 'row')}.")
     if (classes := response.classes) and response.score is not None:
         shares = zip(classes.names, classes.sizes / response.rows.size, strict=True)
-        split = " and ".join(f"{name} in {percent(share)}" for name, share in shares)
+        split = " and ".join(f"“{name}” in {percent(share)}" for name, share in shares)
         sentences.append(f"{response.name} is {split} of the rows.")
     return " ".join(sentences)
 
@@ -66,19 +66,19 @@ def findings(table: pd.DataFrame, profile: Profile, response: Response) -> Itera
 
     real = table[table["significant"]]
     beyond = "beyond chance" + " and the given columns" * bool(profile.given)
-    words = f"No column tells about {profile.subject} {beyond}."
+    words = f"No single column is related to {profile.subject} {beyond}."
     if len(real):
         words = (
-            f"{len(real):,} of {counted(len(table), 'column')} tell{'s' * (len(real) == 1)} about "
-            f"{profile.subject} {beyond}. Strength is r_info, which runs from 0 to 1 like a "
+            f"{len(real):,} of {counted(len(table), 'column')} {'is' if len(real) == 1 else 'are'} "
+            f"related to {profile.subject} {beyond}. Strength is r_info, which runs from 0 to 1 like a "
             "correlation but counts dependence of any shape."
         )
     yield finding("strongest", "Strongest columns", words, real.index[:_MOST_ITEMS], trend)
 
     gaps = profile.informative_gaps()
-    words = "No column's missing values tell about the target."
+    words = "No column's missing values are related to the target."
     if len(gaps):
-        words = "Whether a value is missing tells about the target, so dropping those rows or "
+        words = "The target differs where these values are missing, so dropping those rows or "
         words += "filling them in would lose information."
     if profile.missing == "informative" and (table["n"] < response.rows.size).any():
         yield finding("gaps", "Informative gaps", words, gaps, lambda row: _gap(row, response))
@@ -104,7 +104,7 @@ def findings(table: pd.DataFrame, profile: Profile, response: Response) -> Itera
 
 def _trend(row: int, table: pd.DataFrame, profile: Profile, response: Response) -> str:
     feature = table.iloc[row]
-    if feature["nonlinearity"] > 0.5:
+    if feature["nonlinearity"] > 0.5 and abs(feature["spearman"]) < 0.3:
         return "not a simple rise or fall"
     if response.score is None or len(profile.targets) > 1:
         return ""
@@ -117,7 +117,7 @@ def _trend(row: int, table: pd.DataFrame, profile: Profile, response: Response) 
             return ""
         means = groups.means(response.score)[sized]
         low, high = (
-            f"{response.spell(means[i])} for {groups.names[sized[i]]}"
+            f"{response.spell(means[i])} for “{groups.names[sized[i]]}”"
             for i in (means.argmin(), means.argmax())
         )
         return f"{response.quantity} runs from {low} to {high}"
