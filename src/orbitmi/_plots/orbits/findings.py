@@ -68,8 +68,9 @@ def findings(table: pd.DataFrame, profile: Profile, response: Response) -> Itera
     beyond = "beyond chance" + " and the given columns" * bool(profile.given)
     words = f"No single column is related to {profile.subject} {beyond}."
     if len(real):
+        verb = "is" if len(real) == 1 else "are"
         words = (
-            f"{len(real):,} of {counted(len(table), 'column')} {'is' if len(real) == 1 else 'are'} "
+            f"{len(real):,} of {counted(len(table), 'column')} {verb} "
             f"related to {profile.subject} {beyond}. Strength is r_info, which runs from 0 to 1 like a "
             "correlation but counts dependence of any shape."
         )
