@@ -104,3 +104,10 @@ def table(rng: Generator, n: int, columns: int) -> tuple[Array, Array]:
     features = rng.normal(size=(n, columns)) + rng.normal(size=(n, 1)) * rng.random(columns)
     target = features[:, 0] + features[:, 1] ** 2 + np.sin(2 * features[:, 2])
     return features, target + rng.normal(size=n)
+
+
+def curved_table(rng: Generator, n: int = 100_000, columns: int = 50) -> tuple[Array, Array]:
+    """Five columns share half of the first, and the target is x₀ + x₁x₂ + sin 2x₃ + noise."""
+    x = rng.normal(size=(n, columns))
+    x[:, 1:6] += x[:, :1] / 2
+    return x, x[:, 0] + x[:, 1] * x[:, 2] + np.sin(2 * x[:, 3]) + rng.normal(size=n) / 2

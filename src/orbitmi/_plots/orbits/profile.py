@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from orbitmi import _core
 from orbitmi._choices import SelectionMethod
 from orbitmi._columns.values import Floats, Values
 from orbitmi._estimators.information import linfoot
@@ -20,7 +21,10 @@ from orbitmi._significance.dependence import DependenceTest
 from orbitmi._significance.interval import error_margin
 from orbitmi._significance.tails import qvalues
 
-_INTERNAL = ["position", "rank_pvalue", "pearson_pvalue"]
+_MEASURED = [
+    *("name", "kind", "n", "mi", "r_info", "pearson", "spearman", "r_mono", "nonlinearity"),
+    *("pvalue", "qvalue", "note", "chance", "relevance", "significant"),
+]
 # A column's gaps are tested if it is among this many of the strongest that have any.
 _MOST_GAPPED = 300
 
@@ -63,7 +67,7 @@ class Profile:
         self.attrs = study.attrs
         picks = walkthrough(rank(candidates, method, progress=progress))
         self.frame = (
-            candidates.frame.drop(columns=_INTERNAL)
+            candidates.frame[_MEASURED]
             .assign(**_correlation_flags(candidates), **_bands(candidates, uncertainty))
             .join(picks[["pick", "redundancy", "gain", "selected", "reason"]])
         )
@@ -152,8 +156,18 @@ def _bands(candidates: Candidates, uncertainty: bool) -> dict[str, Floats]:
     frame, study = candidates.frame, candidates.study
     margins = np.full(len(frame), np.nan)
     rows = np.flatnonzero(candidates.scored & uncertainty)
-    for row, column in zip(rows, candidates.columns(rows), strict=True):
+    usable = study.n_rows - max(column.missing for column in study.fixed_job.y)
+
+    def margin(column: _core.Column, count: int) -> float:
         problem = Problem(study.job(column), study.settings.options(), study.settings)
-        margins[row] = error_margin(problem, int(frame["n"].iloc[row]), candidates.confidence)[1]
+        return error_margin(problem, count, candidates.confidence)[1]
+
+    for row, feature in zip(rows, candidates.features(rows), strict=True):
+        present = int(frame["n"].iloc[row])
+        margins[row] = margin(feature.column, present)
+        if feature.gaps is not None:
+            # The estimate is the term of the gaps plus that of the values, weighed by their share.
+            of_values = np.nan_to_num(margins[row]) * present / usable
+            margins[row] = np.hypot(of_values, margin(feature.gaps, usable))
     mi = frame["mi"].to_numpy()
     return {"r_low": linfoot(mi - margins), "r_high": linfoot(mi + margins)}
