@@ -58,7 +58,7 @@ def test_findings(report, table):
     missing = table["gappy"].isna()
     assert list(found["gaps"]) == ["gappy"]
     assert f"missing in {missing.sum()} rows" in found["gaps"]["gappy"]
-    assert f"is {table.y[missing].mean():.1f}" in found["gaps"]["gappy"]
+    assert f"is {table.y[missing].mean():.2f} there" in found["gaps"]["gappy"]
 
 
 def test_gaps_at_random_are_no_finding(report, table):
