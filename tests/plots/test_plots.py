@@ -47,11 +47,18 @@ def test_a_heat_map_with_nothing_measured_labels_what_fits(count, labels):
 
 
 def test_a_permutation_null_is_a_histogram(table):
-    result = om.independence_test(table["a"], table["a2"], n_permutations=99)
+    result = om.independence_test(table["a"], table["a2"], method="knn", n_permutations=99)
     bars, observed = plot_null(result).data
     assert np.sum(bars.y * bars.width) == pytest.approx(1)
     assert bars.x[0] - bars.width[0] / 2 == pytest.approx(result.null.min())
     assert observed.x == (result.statistic, result.statistic)
+
+
+def test_the_default_test_is_drawn_with_its_spread(table):
+    result = om.independence_test(table["a"], table["b"])
+    curve, _ = plot_null(result).data
+    variance = np.trapezoid(curve.x**2 * curve.y, curve.x)
+    assert variance == pytest.approx(result.null_sd**2, rel=0.01)
 
 
 def test_an_analytic_null_is_the_chi_squared_density(table):
@@ -61,9 +68,9 @@ def test_an_analytic_null_is_the_chi_squared_density(table):
     assert observed.x[0] == result.statistic
 
 
-@pytest.mark.parametrize("method", ["knn", "chi2"])
+@pytest.mark.parametrize("method", ["auto", "knn", "chi2"])
 def test_the_null_of_a_constant_column(table, method):
-    result = om.independence_test(table["label"], np.zeros(300), method=method, n_permutations=19)
+    result = om.independence_test(table["label"], np.zeros(300), method=method)
     null, observed = plot_null(result).data
     assert np.isfinite(null.y).all()
     assert observed.x[0] == 0

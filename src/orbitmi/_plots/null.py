@@ -16,7 +16,9 @@ def plot_null(result: IndependenceResult, *, theme: ThemeName = "light") -> go.F
     Parameters
     ----------
     result : IndependenceResult
-        Permutations give a histogram, and an analytic test the χ² density.
+        Permutations give a histogram, and a test that counts the χ² density. The default test
+        gives a normal curve with the estimate's spread under independence. That is only a guide,
+        since its p-value rests on more than the estimate.
     theme : {"light", "dark"}
         The colours.
 
@@ -77,8 +79,13 @@ def _null_trace(result: IndependenceResult, palette: Theme) -> go.Bar | go.Scatt
             marker={"color": palette.neutral, "line": {"width": 0}},
         )
     style = {"mode": "lines", "line": {"color": palette.muted}}
+    if result.df is None and result.null_sd > 0:
+        x = np.linspace(-4, 4, 400) * result.null_sd
+        name = "approximate spread under independence"
+        density = stats.norm.pdf(x, scale=result.null_sd)
+        return go.Scatter(x=x, y=density, name=name, fill="tozeroy", **style)
     if not result.df:
-        return go.Scatter(x=[0, 0], y=[0, 1], name="null: no degrees of freedom", **style)
+        return go.Scatter(x=[0, 0], y=[0, 1], name="null: no spread", **style)
     # Below 2 degrees of freedom the density has no bound at 0.
     low = stats.chi2.ppf(0.1 if result.df < 2 else 1e-4, result.df)
     x = np.linspace(low, stats.chi2.isf(1e-4, result.df), 400)

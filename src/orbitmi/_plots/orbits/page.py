@@ -92,7 +92,7 @@ def _asset(name: str) -> str:
 
 def _with_strongest(table: pd.DataFrame, first: pd.Series, most: int) -> pd.DataFrame:
     """Return the features marked `first`, and the strongest of the rest up to `most` in all."""
-    return table[first | (np.cumsum(~first) <= most - first.sum())]
+    return table.loc[first | ((~first).cumsum() <= most - int(first.sum()))]
 
 
 def _rows(table: pd.DataFrame) -> list[list[Any]]:
