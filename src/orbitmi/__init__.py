@@ -11,6 +11,7 @@ lazy from orbitmi._estimators.entropy import entropy
 lazy from orbitmi._estimators.information import linfoot, mutual_info
 lazy from orbitmi._estimators.neighbors import ChebyshevTree, lnc_alpha
 lazy from orbitmi._estimators.pointwise import pointwise_mutual_info
+lazy from orbitmi._plots.lags import plot_lags
 lazy from orbitmi._plots.matrix import plot_matrix
 lazy from orbitmi._plots.network import plot_network
 lazy from orbitmi._plots.null import plot_null
@@ -54,6 +55,7 @@ __all__ = [
     "network",
     "open_file",
     "orbits",
+    "plot_lags",
     "plot_matrix",
     "plot_network",
     "plot_null",

@@ -52,7 +52,7 @@ _SUMMARIES = {
     "transfer": "estimate and test the transfer entropy from one series to another",
     "storage": "estimate what a series' own past tells about it",
     "pointwise": "estimate mutual information row by row",
-    "orbits": "draw the orbit plot of a target and its features",
+    "orbits": "write a report on a target, with the orbit plot of its features",
 }
 
 
@@ -231,13 +231,17 @@ def _scheduler(command: argparse.ArgumentParser) -> None:
     )
 
 
-def _select(command: argparse.ArgumentParser) -> None:
-    _target(command)
+def _selection_method(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--method",
         choices=words(SelectionMethod),
-        help="relevance less redundancy, or conditional MI given the picks (default: mrmr)",
+        help="relevance less redundancy, or conditional MI given the picks (default: cmi)",
     )
+
+
+def _select(command: argparse.ArgumentParser) -> None:
+    _target(command)
+    _selection_method(command)
     command.add_argument(
         "--n-features", **_at_least(1), help="how many to pick (default: a statistical stop)"
     )
@@ -276,7 +280,7 @@ def _sides(command: argparse.ArgumentParser) -> None:
 def _test(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     _sides(command)
-    add("--method", choices=words(IndependenceMethod), help="the test (default: knn)")
+    add("--method", choices=words(IndependenceMethod), help="the test (default: auto)")
     add("--permutations", dest="n_permutations", **_at_least(1), help="shuffles (default: 999)")
     add("--block-size", **_at_least(1), help="shuffle blocks of N rows, for a time series")
     add("--bins", **_at_least(2), help="the number of bins, where the method bins numbers")
@@ -322,6 +326,8 @@ def _pointwise(command: argparse.ArgumentParser) -> None:
 
 def _orbits(command: argparse.ArgumentParser) -> None:
     _target(command)
+    _rows(command)
+    _selection_method(command)
     _confidence(command)
     add = command.add_argument_group("the plot").add_argument
     add(

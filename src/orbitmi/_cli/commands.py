@@ -70,8 +70,10 @@ def _take_target(data: Data, keywords: Keywords) -> Any:
     if "target" in keywords:
         names = keywords.pop("target")
         return names[0] if len(names) == 1 else names
-    shared = ("categorical", "continuous", "exclude", "k", "duplicates", "seed", "n_jobs")
-    target = om.select_target(data, **{name: keywords[name] for name in shared if name in keywords})
+    shared = ("categorical", "continuous", "k", "duplicates", "seed", "n_jobs")
+    taken = [name for key in ("exclude", "given", "groups") for name in keywords.get(key, ())]
+    options = {name: keywords[name] for name in shared if name in keywords}
+    target = om.select_target(data, exclude=taken, **options)
     tell(f"no --target, so using {target!r}, the column most related to the others")
     return target
 
@@ -259,7 +261,7 @@ def _orbits(data: Data, keywords: Keywords) -> Report:
     target = _take_target(data, keywords)
     system = om.orbits(data, target, **keywords)
     frame = system.to_df()
-    hint = "Add -o NAME.html for the plot, or -o NAME.csv for every quantity."
+    hint = "Add -o NAME.html for the report, or -o NAME.csv for every quantity."
     return Report(
         _title(f"Orbits around {_named(target)}", data, keywords),
         frame,

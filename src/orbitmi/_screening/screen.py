@@ -148,7 +148,7 @@ def measure(
     executor: Executor | None = None,
     how: Measure = PLAIN,
 ) -> pd.DataFrame:
-    """`screen`'s columns, with position, r_mono, rank_pvalue, null_sd and null_skew as well."""
+    """`screen`'s columns, with position, r_mono, the correlations' p-values, null_sd and null_skew."""
     study.check_target()
     if not study.positions:
         raise ValueError("data has no column besides the target and given; pass more columns")
@@ -207,6 +207,7 @@ def _measure_batch(
         "nonlinearity": _nonlinearity(found.mi, r_mono, found, tested & (found.pvalue <= _LEVEL)),
         "pvalue": pvalue,
         "rank_pvalue": found.rank_pvalue,
+        "pearson_pvalue": found.pearson_pvalue,
         "null_sd": found.null_sd * found.rows / np.maximum(evidence.rows, 1),
         "null_skew": found.null_skew,
         "note": notes,
