@@ -16,6 +16,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pyarrow import compute, parquet
 
 import orbitmi as om
 from orbitmi._columns.tables import open_table
@@ -85,7 +86,7 @@ def test_a_table_gives_one_result(tmp_path_factory, names, share, seed):
     folder = tmp_path_factory.mktemp("table")
     frame.to_csv(folder / "pandas.csv", index=False)
     pl.from_arrow(arrow).write_parquet(folder / "polars.parquet")
-    pa.parquet.write_table(arrow, folder / "arrow.parquet", row_group_size=70)
+    parquet.write_table(arrow, folder / "arrow.parquet", row_group_size=70)
     backed = arrow.to_pandas(types_mapper=pd.ArrowDtype)
 
     def result(data):
@@ -116,6 +117,11 @@ def test_arrows_short_cut_changes_nothing(cells, run):
 def test_a_gap_among_objects(word):
     column = pd.Series(but(X.tolist(), word), dtype=object)
     pd.testing.assert_series_equal(row(column), row(but(X.tolist(), np.nan)))
+
+
+def test_bytes_and_runs():
+    for column in (X.astype("S"), compute.run_end_encode(pa.array(X))):
+        np.testing.assert_array_equal(type_column(column, "x").array, X)
 
 
 def test_a_stray_word_is_missing_and_is_named():
@@ -234,7 +240,7 @@ def test_containers(name):
     [
         [[1, 2]] * N,
         pd.Series([{"a": 1}, None, 3] * (N // 3)),
-        pd.Series([np.zeros(2)] * N),
+        [np.zeros(2)] * N,
         pa.array([[1], [2, 3]] * (N // 2)),
         pl.Series([{"a": 1}] * N),
         X + 1j,

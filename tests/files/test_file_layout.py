@@ -133,6 +133,11 @@ def test_bad_options(read, options):
         read("a,b\n1,2\n", **options)
 
 
+def test_a_wide_file(read):
+    frame = pd.DataFrame([range(2100), range(1, 2101)]).add_prefix("c") / 4
+    assert read(csv(frame)).to_numpy().tolist() == frame.to_numpy().tolist()
+
+
 def test_what_r_writes_by_default(read):
     frame = read('"name" "x"\n"1" "Lee, \\"Al\\"  Jr" 1.5\n"2" "Poe, E" NA\n"3" "Ito, K" 3\n')
     assert frame["name"].tolist() == ['Lee, "Al"  Jr', "Poe, E", "Ito, K"]

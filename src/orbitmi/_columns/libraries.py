@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 lazy import pandas as pd
 lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from orbitmi import _core
 
@@ -89,7 +90,8 @@ def to_raw(column: Any, title: str) -> Raw:
     column = in_memory(column)
     convert = {"pandas": _pandas, "polars": _polars, "pyarrow": _arrow}.get(library_of(column))
     if convert is None:
-        if isinstance(column, list | tuple) and not {list, dict}.isdisjoint(map(type, column)):
+        nested = {list, tuple, dict, np.ndarray}
+        if isinstance(column, list | tuple) and not nested.isdisjoint(map(type, column)):
             return list(column)
         column = to_array(column, title)
     if len(shape := getattr(column, "shape", (0,))) != 1:
@@ -137,6 +139,8 @@ def _arrow(column: Any) -> Raw:
     if isinstance(kind, pa.BaseExtensionType):
         is_pandas = kind.extension_name.startswith("pandas.")
         return _pandas(column.to_pandas()) if is_pandas else _arrow(column.cast(kind.storage_type))
+    if types.is_run_end_encoded(kind):
+        return _arrow(pc.run_end_decode(column))
     if types.is_nested(kind):
         return Unreadable(len(column))
     if types.is_dictionary(kind):

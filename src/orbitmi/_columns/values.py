@@ -192,8 +192,8 @@ class _Typist(NamedTuple):
         if all(issubclass(kind, str) for kind in kinds):
             return self.text(codes, items)
         # Numbers with a "?" among them are what a file of the same column would spell.
-        texts = [item if isinstance(item, str) else str(item) for item in items]
-        if str in kinds and len(set(texts)) == len(texts):
+        texts = [i.decode("latin-1") if isinstance(i, bytes) else str(i) for i in items]
+        if any(issubclass(kind, str | bytes) for kind in kinds) and len(set(texts)) == len(texts):
             values = self.text(codes, texts)
             return values._replace(labels=items) if values.labels is texts else values
         return self.categories(codes, items)

@@ -5,6 +5,7 @@ import json
 import mmap
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ def read_parquet(path: Path) -> Source:
     try:
         with pa.OSFile(str(path)) as file:
             opened = parquet.ParquetFile(file)
-            footer, names = opened.metadata, opened.schema_arrow.names
+            footer, schema = opened.metadata, opened.schema_arrow
     except pa.ArrowNotImplementedError as error:
         return _read_with_polars(path, "read_parquet", error)
     notes = footer.metadata or {}
@@ -39,11 +40,8 @@ def read_parquet(path: Path) -> Source:
         declared = {
             f.name: f.type for f in pa.ipc.read_schema(pa.py_buffer(base64.b64decode(encoded)))
         }
-    leaves: dict[int, list[int]] = {}  # a nested column is stored as several
-    paths, position = opened.reader.column_paths, -1
-    for leaf, parts in enumerate(paths):
-        position += len(parts) == 1 or leaf == 0 or parts[0] != paths[leaf - 1][0]
-        leaves.setdefault(position, []).append(leaf)
+    starts = [0, *accumulate(map(_count_leaves, schema.types))]
+    names = schema.names
     stored = [i for i, name in enumerate(names) if not name.startswith(_INDEXES)]
 
     def restored(column: Any, i: int) -> Any:
@@ -55,10 +53,7 @@ def read_parquet(path: Path) -> Source:
             return pa.chunked_array(
                 [pa.DictionaryArray.from_arrays(codes, levels, ordered=kind.ordered)]
             )
-        if (
-            column.type == pa.binary(12)
-            and footer.schema[leaves[i][0]].converted_type == "INTERVAL"
-        ):
+        if column.type == pa.binary(12) and footer.schema[starts[i]].converted_type == "INTERVAL":
             spans = [
                 span and (np.frombuffer(span, "<u4") @ [2_592_000, 86_400, 1e-3])
                 for span in column.to_pylist()
@@ -71,11 +66,20 @@ def read_parquet(path: Path) -> Source:
         with pa.OSFile(str(path)) as file:
             reader = parquet.ParquetReader()
             reader.open(file, metadata=footer, arrow_extensions_enabled=True)
-            table = reader.read_all([leaf for i in wanted for leaf in leaves[i]], use_threads=False)
+            table = reader.read_all(
+                [leaf for i in wanted for leaf in range(starts[i], starts[i + 1])],
+                use_threads=False,
+            )
         columns = {i: restored(c, i) for i, c in zip(wanted, table.columns, strict=True)}
         return [columns[stored[position]] for position in positions]
 
     return Source([names[i] for i in stored], footer.num_rows, read)
+
+
+def _count_leaves(kind: Any) -> int:
+    """Parquet stores a nested column as several."""
+    kind = getattr(kind, "storage_type", kind)
+    return sum(_count_leaves(kind.field(i).type) for i in range(kind.num_fields)) or 1
 
 
 def read_arrow(path: Path) -> Source:
@@ -119,6 +123,10 @@ def read_json(path: Path, options: ReadOptions) -> Source:
                     raise ValueError(f"line {line} is not a JSON record: {error.msg}") from None
 
         columns = columns_of(records())
+    if all(len(cells) == 1 and isinstance(cells[0], dict) for cells in columns.values()):
+        raise ValueError(
+            "it holds one nested object; save records, as pandas' orient='records' does"
+        )
     return Source.holding(list(columns), list(columns.values()))
 
 
