@@ -79,14 +79,6 @@ def races(run: Run) -> Iterator[Race]:
         30,
     )
     yield Race(
-        "blocks, 3+3 columns, n = 20,000",
-        partial(data.blocks, n=20_000, width=3),
-        om.mutual_info,
-        "SciPy cKDTree",
-        peers.ckdtree_blocks,
-        30,
-    )
-    yield Race(
         "entropy, n = 100,000",
         lambda rng: (rng.normal(size=100_000),),
         om.entropy,

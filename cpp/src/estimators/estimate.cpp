@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "conditions/serial.hpp"
+#include "estimators/blocks/blocks.hpp"
 #include "estimators/contingency.hpp"
 #include "estimators/copula.hpp"
 #include "estimators/knn.hpp"
@@ -90,8 +91,9 @@ Estimate mutual_info(const Variables& variables, const Options& options, const C
                         !sample.y.empty() && !numbers_of(sample).empty();
   if (searches && sample.rows() <= static_cast<Row>(options.k)) return {kNaN, sample.rows()};
   const Options settled = settle_rows(complete, options, team);
-  Estimate result = estimate(sample, settled, team);
-  if (searches) result.value -= sparse_label_bias(sample, settled, team);
+  const bool many = has_many_columns(sample, settled, team);
+  Estimate result = many ? many_columns(sample, settled, team) : estimate(sample, settled, team);
+  if (searches && !many) result.value -= sparse_label_bias(sample, settled, team);
   result.series = settled.rows == RowOrder::series;
   return result;
 }

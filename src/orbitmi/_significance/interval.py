@@ -146,7 +146,7 @@ def mutual_info_interval(
     if not parts.splits:
         raise ValueError(
             f"an interval with k={settings.k} needs at least {4 * (settings.k + 1)} rows, and each"
-            f" half of the rows or groups must allow an estimate, but there are {problem.rows} rows;"
+            f" half of the rows or groups must allow an estimate, but there are {problem.rows};"
             " lower k or pass more rows"
         )
     margin = parts.margin(confidence)
