@@ -106,6 +106,14 @@ def test_no_lag_crosses_a_group(rng):
     )
 
 
+def test_a_sort_key_against_series(rng):
+    keys = np.array([np.arange(400), np.arange(400) // 150, np.arange(400) > 300])
+    for null in ("slow", "walks"):
+        assert (links(keys, NULLS[null](rng, (200, 400))).pvalue < 0.05).mean() < 0.07
+    edges = om.network(om.datasets.load_penguins(), method="copula")
+    assert edges.set_index(["source", "target"])["pvalue"]["species", "flipper_length_mm"] < 1e-4
+
+
 def test_power_on_series_and_sorted_rows(rng):
     e, f = rng.normal(size=(2, 20, 1000))
     for x, y in (

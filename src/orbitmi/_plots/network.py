@@ -68,7 +68,8 @@ def plot_network(
     if lacking := [name for name in ("source", "target", "r_info") if name not in edges]:
         raise ValueError(f"edges has no column {lacking[0]!r}; pass a result of network")
 
-    layout = palette.titled_layout("Network of dependent columns") | {"margin": _MARGIN}
+    layout = palette.titled_layout("Network of dependent columns")
+    layout["margin"] = _MARGIN
     hidden = {"visible": False, "automargin": False}
     if edges.empty:
         layout["title"]["subtitle"] = {"text": "No pair is significant"}
@@ -246,7 +247,7 @@ def _node_traces(
                 showlegend=bool(table),
                 marker=marker | {"line": {"width": 1, "color": palette.paper}},
                 hoverinfo="text",
-                hovertext=list(map(described, own)),
+                hovertext=list(map(described, own.tolist())),
             )
         )
     return traces

@@ -143,7 +143,7 @@ def network(
     sources, targets = _sides(study, both)
     side = pairing.side(study.n_rows, len(study.positions), conditional=bool(study.given))
     options = {"fdr": fdr, "method": method, "lags": pairing.lags, "duplicates": duplicates}
-    options |= {"other": both and both.split, "tile size": side}
+    options |= {"other": len(targets or ()), "tile size": side}
     folder = None if checkpoint is None else Checkpoint(checkpoint, study, options)
     runner = Runner(study, side, progress, executor, folder)
 

@@ -231,6 +231,13 @@ class Copula:
             z = np.abs(self._products(x.values, y.values)) / np.sqrt(np.maximum(variance, 1e-30))
             statistics.append(z.max(axis=0))
         pvalue = 2 * special.ndtr(-np.max(statistics, axis=0)) * len(statistics) * len(self._lags)
+        if groups == 1 and (any(sources.sort_keys) or any(targets.sort_keys)):
+            # A sort key is all trend, which the filters remove.
+            keys = (np.repeat(side.sort_keys, side.parts) for side in (sources, targets))
+            r = lagged_products(sources.slow_steps, targets.slow_steps, [0])[0]
+            freedom = sources.slow_steps.shape[1] - 1
+            slow = special.betainc(freedom / 2, 0.5, np.maximum(1 - r * r, 0))
+            pvalue = np.where(np.logical_or.outer(*keys), 2 * np.minimum(pvalue, slow), pvalue)
         if groups > 2:
             x_means, y_means = sources.means, targets.means
             variance = np.maximum(lagged_products(x_means**2, y_means**2, [0])[0], 1 / (groups - 1))

@@ -23,6 +23,7 @@ _MOST_CLASSES = 32
 _POWERS = (-0.25, -0.5)
 # The slowest cosines are a trend, which two series often share by chance.
 _TREND_TERMS = 4
+_SLOW_TERMS = 24
 # The spectrum is a running mean of this many squared terms.
 _SPECTRUM_TERMS = 17
 # Two cycles of one period always correlate, so a peak this many times as high as the spectrum on
@@ -147,11 +148,21 @@ class Scores:
         """Whether each column only rises, only falls, or has each of its labels in one run."""
         found = []
         for column in self.columns:
-            ranks = _core.mid_ranks([column], column.rows, 1)[0]
-            steps = np.diff(ranks[~np.isnan(ranks)])
+            steps = np.diff(column.values[~np.isnan(column.values)])
             in_runs = column.is_label and np.count_nonzero(steps) < column.levels
             found.append(bool(in_runs or (steps >= 0).all() or (steps <= 0).all()))
         return found
+
+    @cached_property
+    def slow_steps(self) -> Floats:
+        """The slowest cosine terms of each series' steps, at unit length.
+
+        For a random walk they are independent and alike (Müller, Watson 2008).
+        """
+        size = self._layout.size
+        terms = np.arange(1, np.clip(size // 8, 2, _SLOW_TERMS) + 1)
+        values = self._bridged(self.values)
+        return _of_unit_length(fft.dct(values, norm="ortho")[:, terms] * terms)
 
     @cached_property
     def means(self) -> Floats:
