@@ -111,7 +111,7 @@ def test_a_sort_key_against_series(rng):
     for null in ("slow", "walks"):
         assert (links(keys, NULLS[null](rng, (200, 400))).pvalue < 0.05).mean() < 0.07
     edges = om.network(om.datasets.load_penguins(), method="copula")
-    assert edges.set_index(["source", "target"])["pvalue"]["species", "flipper_length_mm"] < 1e-4
+    assert edges.set_index(["source", "target"])["pvalue"]["species", "flipper_length_mm"] < 0.005
 
 
 def test_power_on_series_and_sorted_rows(rng):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from orbitmi._choices import Duplicates, Missing, RowOrder, TableMethod, Window, choice
+from orbitmi._columns.arguments import check_aligned
 from orbitmi._columns.inputs import ColumnKeys, Given, TableLike
 from orbitmi._estimators.information import linfoot
 from orbitmi._estimators.problem import too_few_rows
@@ -128,6 +129,7 @@ def network(
 
     if isinstance(categorical, Iterator):
         categorical = list(categorical)
+    check_aligned({"data": data, "other": other, "given": given, "groups": groups})
     both = None if other is None else TwoTables(data, other, categorical)
     study = Study.open(
         both or data,

@@ -21,7 +21,6 @@ from orbitmi._series.copula import Copula
 from orbitmi._series.scan import LagScan
 from orbitmi._series.scores import Flags, Scores
 from orbitmi._significance import bulk
-from orbitmi._significance.dependence import DependenceTest
 
 type Edges = NDArray[np.void]
 
@@ -121,7 +120,7 @@ class Pairing:
 
         def test_for(column: _core.Column) -> Any:
             def test(variables: Sequence[Sequence[_core.Column]]) -> Any:
-                found, lag = self._test(job._replace(y=[column]), study.settings, variables)
+                found, lag = self._test(job._replace(y=[column]), study, variables)
                 lags.append(lag)
                 return found
 
@@ -135,16 +134,16 @@ class Pairing:
         return edges
 
     def _test(
-        self, job: Job, settings: Settings, variables: Sequence[Sequence[_core.Column]]
+        self, job: Job, study: Study, variables: Sequence[Sequence[_core.Column]]
     ) -> tuple[Any, Any]:
-        columns = [column for (column,) in variables]
+        settings, columns = study.settings, [column for (column,) in variables]
         if self.method == "copula":
             copula = self._copula(job, settings, job.y[0].rows)
             links = copula.links(copula.scores(columns), copula.scores(job.y))
             links = links._make(field[:, 0] for field in links)
             return links, links.lag
         if self.lags is None:
-            return DependenceTest(job, settings)(variables), 0
+            return study.test.of_jobs([job._replace(x=x) for x in variables]), 0
         best = LagScan(job, settings, self.lags)(columns)
         return best.found, best.lag
 

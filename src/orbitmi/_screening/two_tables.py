@@ -1,10 +1,13 @@
 """Two tables side by side, as one."""
 
+import os
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
-from orbitmi._columns.arguments import check_aligned
+import numpy as np
+from numpy.typing import NDArray
+
 from orbitmi._columns.inputs import ColumnKeys, TableLike
 from orbitmi._columns.tables import Table, open_table
 
@@ -13,7 +16,6 @@ class TwoTables(Table):
     """A name may be that of a column in either table, but positions count the first's."""
 
     def __init__(self, data: TableLike, other: TableLike, categorical: ColumnKeys | None) -> None:
-        check_aligned({"data": data, "other": other})
         first = open_table(data)
         try:
             second = open_table(other)
@@ -27,14 +29,12 @@ class TwoTables(Table):
             )
         super().__init__([*first.names, *second.names], first.n_rows)
         self.split = len(first.names)
-        if labels := self.positions(categorical, "categorical"):
-            # A file must know its labels before it is read.
-            own = [[position == at for at in range(len(self.names))] for position in labels]
-            mask = list(map(any, zip(*own, strict=True)))
-            self._tables = (
-                open_table(data, mask[: self.split]),
-                open_table(other, mask[self.split :]),
-            )
+        mask = np.zeros(len(self.names), bool)
+        mask[self.positions(categorical, "categorical")] = True
+        self._tables = (
+            _with_labels(first, data, mask[: self.split]),
+            _with_labels(second, other, mask[self.split :]),
+        )
 
     def fetch(self, positions: Sequence[int]) -> list[Any]:
         first, second = self._tables
@@ -54,3 +54,10 @@ class TwoTables(Table):
         if isinstance(key, Integral) and key not in self.names:
             return self._tables[0].position(key, argument)
         return super().position(key, argument)
+
+
+def _with_labels(table: Table, data: TableLike, mask: NDArray[np.bool_]) -> Table:
+    if mask.any() and isinstance(data, str | os.PathLike):
+        return open_table(data, mask)  # a file must know its labels before it is read
+    table.declare(np.flatnonzero(mask).tolist(), "label")
+    return table

@@ -15,6 +15,7 @@ from orbitmi._series.products import Series, lagged_products, overlap
 from orbitmi._series.scores import Conditions, Flags, Layout, Scores
 from orbitmi._significance import tails
 from orbitmi._significance.bulk import product_skew
+from orbitmi._significance.dependence import DependenceTest
 
 # Below this skewness, ties are too few to spoil Student's t.
 _SLIGHT_SKEW = 0.02
@@ -79,14 +80,22 @@ class Copula:
         """Pairs that are not wanted, or whose p-value is above `level`, get only rough values."""
         r, rows = self._correlations(sources, targets)
         pvalue = np.ones(r.shape[1:])
-        series = self._are_series(sources, targets, wanted)
+        wanted = (
+            np.ones((len(sources.columns), len(targets.columns)), bool)
+            if wanted is None
+            else wanted
+        )
+        series = self._are_series(sources, targets)
         if not series.all():
             pvalue = self._test_independent(sources, targets, r, rows, level)
         if series.any():
-            pvalue = np.where(series, self._test_series(sources, targets, rows), pvalue)
+            of_parts = series.repeat(sources.parts, 0).repeat(targets.parts, 1)
+            pvalue = np.where(of_parts, self._test_series(sources, targets, rows), pvalue)
         pvalue = _by_column(np.minimum, pvalue, sources, targets)
         pvalue = np.minimum(pvalue * np.outer(sources.parts, targets.parts), 1)
-        shown = (pvalue <= level) & (True if wanted is None else wanted)
+        if series.any() and self._lags == [0] and not self._grouped:
+            self._ask_about_sort_keys(sources, targets, series & wanted, pvalue)
+        shown = wanted & (pvalue <= level)
         found = self._best(sources, targets, r, rows, shown, self._lags)
         return found._replace(pvalue=np.where(np.isnan(found.mi), 1, pvalue))
 
@@ -174,22 +183,29 @@ class Copula:
             jobs = [Job([moved[i]], [targets.columns[j]], self._given) for i, j in pairs]
             found.mi[first, second] = _core.estimates(jobs, options, settings.threads)["value"]
 
-    def _are_series(self, sources: Scores, targets: Scores, wanted: Flags | None) -> Flags:
-        """For each pair of series, whether the rows cannot be taken as independent."""
+    def _are_series(self, sources: Scores, targets: Scores) -> Flags:
+        """For each pair of columns, whether both follow the order of the rows."""
         settings = self._settings
         if self._grouped or settings.rows != "auto":
-            shape = len(sources.values), len(targets.values)
+            shape = len(sources.columns), len(targets.columns)
             return np.full(shape, self._grouped or settings.rows == "series")
-        follow = (_core.follow_order(s.columns, settings.threads) for s in (sources, targets))
-        series: Flags = np.outer(*follow)
-        if series.any() and self._lags == [0]:
-            # A column may follow the order only because the table is sorted by the other.
-            doubtful = series & np.logical_or.outer(sources.sort_keys, targets.sort_keys)
-            first, second = np.nonzero(doubtful if wanted is None else doubtful & wanted)
-            pairs = zip(first.tolist(), second.tolist(), strict=True)
-            jobs = [Job([sources.columns[i]], [targets.columns[j]]) for i, j in pairs]
-            series[first, second] = _core.are_series(jobs, settings.row_order, settings.threads)
-        return series.repeat(sources.parts, 0).repeat(targets.parts, 1)
+        return np.outer(
+            *(_core.follow_order(side.columns, settings.threads) for side in (sources, targets))
+        )
+
+    def _ask_about_sort_keys(
+        self, sources: Scores, targets: Scores, wanted: Flags, pvalue: Floats
+    ) -> None:
+        """A column may follow the order only through a sort key, and the general test can tell."""
+        sorted_ = np.outer(sources.sort_keys, targets.forgetful)
+        sorted_ |= np.outer(sources.forgetful, targets.sort_keys)
+        pairs = np.nonzero(wanted & sorted_)
+        jobs = [
+            Job([sources.columns[i]], [targets.columns[j]], self._given)
+            for i, j in zip(*pairs, strict=True)
+        ]
+        if jobs:
+            pvalue[pairs] = DependenceTest(jobs[0], self._settings).of_jobs(jobs).pvalue
 
     def _test_independent(
         self, sources: Scores, targets: Scores, r: Floats, rows: Floats, level: float

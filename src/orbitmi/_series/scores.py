@@ -24,6 +24,8 @@ _POWERS = (-0.25, -0.5)
 # The slowest cosines are a trend, which two series often share by chance.
 _TREND_TERMS = 4
 _SLOW_TERMS = 24
+# Rows times one less the correlation with the previous row. A random walk has about 5.
+_LEAST_TURNOVERS = 35
 # The spectrum is a running mean of this many squared terms.
 _SPECTRUM_TERMS = 17
 # Two cycles of one period always correlate, so a peak this many times as high as the spectrum on
@@ -152,6 +154,12 @@ class Scores:
             in_runs = column.is_label and np.count_nonzero(steps) < column.levels
             found.append(bool(in_runs or (steps >= 0).all() or (steps <= 0).all()))
         return found
+
+    @cached_property
+    def forgetful(self) -> Flags:
+        """Whether each column forgets its past many times over, as a random walk never does."""
+        turnover = squares(np.diff(self.values)) / np.maximum(squares(self.values), 1e-30) / 2
+        return np.minimum.reduceat(turnover, self.starts) * self._layout.size > _LEAST_TURNOVERS
 
     @cached_property
     def slow_steps(self) -> Floats:
