@@ -190,15 +190,17 @@ def test_one_feature_of_an_array(table):
 def test_automatic_and_categorical_targets(table):
     assert orbits(table).target in {"y", "up", "copy"}
     system = orbits(table, "label")
-    assert list(drawn(system).index) == ["y"]
+    assert drawn(system).query("significant").index.tolist() == ["y"]
+    assert "noise" not in drawn(system).index
     assert not trace(system.figure(), "features").marker.showscale
 
 
 @pytest.mark.parametrize("layout", words(AngleLayout))
 def test_mpg_engine_columns_sit_side_by_side(layout):
-    assert side_by_side(
-        drawn(orbits(datasets.load_mpg(), "mpg", angle_layout=layout))["angle"], ENGINE
-    )
+    # As a series, origin is close enough to displacement for "embed" to put it among them.
+    rows = "independent" if layout == "embed" else "auto"
+    system = orbits(datasets.load_mpg(), "mpg", angle_layout=layout, rows=rows)
+    assert side_by_side(drawn(system)["angle"], ENGINE)
 
 
 def test_penguin_bill_depth_has_a_tether_and_reverses_within_species():

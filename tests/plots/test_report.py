@@ -50,7 +50,7 @@ def test_findings(report, table):
     assert found["leaks"] == {}
     assert found["strongest"]["up"].endswith("y rises with higher values")
     assert found["strongest"]["curve"].endswith("not a simple rise or fall")
-    low, _, high = table.groupby("label")["y"].mean().sort_values().round(2)
+    low, _, high = table.groupby("label")["y"].mean().sort_values().map("{:.2f}".format)
     assert found["strongest"]["label"].endswith(
         f"from {low} for “a” to {high} for “b”".replace("-", "−")
     )
@@ -125,7 +125,9 @@ def test_two_classes_give_a_rate_that_agrees_with_the_sign(report, table):
 
 
 def test_several_classes_give_shares(report, table):
-    plot = report(table.assign(high=table["y"] > 1), "label").plots["high"]
+    page = report(table.assign(high=table["y"] > 1), "label")
+    assert page.findings["strongest"]["y"].endswith("highest in “b”, lowest in “a”")
+    plot = page.plots["high"]
     shares = pd.crosstab(table["y"] > 1, table["label"], normalize="index")
     assert ticks(plot, "xaxis") == ["False", "True"]
     for bar in plot["data"]:

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from orbitmi._columns.values import Floats
 from orbitmi._plots.orbits.details import FEW_ROWS, Spec
 from orbitmi._plots.orbits.profile import Profile
 from orbitmi._plots.orbits.response import Response
 from orbitmi._plots.text import counted, literal, one_line, percent, shorten
 
 _MOST_ITEMS = 5
-_MOST_BARS = 15
+_MOST_BARS = 20
 _MOST_NAMED = 60
 
 
@@ -71,8 +72,8 @@ def findings(table: pd.DataFrame, profile: Profile, response: Response) -> Itera
         verb = "is" if len(real) == 1 else "are"
         words = (
             f"{len(real):,} of {counted(len(table), 'column')} {verb} "
-            f"related to {profile.subject} {beyond}. Strength is r_info, which runs from 0 to 1 like a "
-            "correlation but counts dependence of any shape."
+            f"related to {profile.subject} {beyond}. Strength is r_info, which runs from 0 to 1 "
+            "like a correlation but counts dependence of any shape."
         )
     yield finding("strongest", "Strongest columns", words, real.index[:_MOST_ITEMS], trend)
 
@@ -91,7 +92,7 @@ def findings(table: pd.DataFrame, profile: Profile, response: Response) -> Itera
         )
 
     if len(curved := real.index[real["nonlinearity"] > 0.5]):
-        words = "A correlation would find less than half of what these columns tell."
+        words = "These are more closely related to the target than their correlations suggest."
         yield finding(
             "curves",
             "What correlation misses",
@@ -107,9 +108,11 @@ def _trend(row: int, table: pd.DataFrame, profile: Profile, response: Response) 
     feature = table.iloc[row]
     if feature["nonlinearity"] > 0.5 and abs(feature["spearman"]) < 0.3:
         return "not a simple rise or fall"
-    if response.score is None or len(profile.targets) > 1:
+    if len(profile.targets) > 1:
         return ""
     values, groups = response.column(row)
+    if response.score is None:
+        return "" if profile.given or groups.free else _extremes(values.array, response)
     known = len(groups.names) - groups.gaps - bool(groups.pooled)
     if groups.free or (known == 2 and not groups.binned):
         sized = np.flatnonzero(groups.sizes[:known] >= FEW_ROWS)
@@ -127,6 +130,16 @@ def _trend(row: int, table: pd.DataFrame, profile: Profile, response: Response) 
     step = "later dates" if values.nature == "datetime" else "higher values"
     subject = response.quantity if response.classes else response.name
     return f"{subject} {'rises' if feature['spearman'] > 0 else 'falls'} with {step}"
+
+
+def _extremes(values: Floats, response: Response) -> str:
+    """Name the classes in which a column's median is highest and lowest."""
+    assert response.classes
+    codes, names = response.classes.codes, response.classes.names
+    medians = pd.Series(values).groupby(codes).median().dropna().sort_values()
+    if medians.nunique() < 2 or response.classes.pooled:
+        return ""
+    return f"highest in “{names[medians.index[-1]]}”, lowest in “{names[medians.index[0]]}”"
 
 
 def _gap(row: int, response: Response) -> str:
@@ -169,7 +182,8 @@ def gains_chart(table: pd.DataFrame, profile: Profile) -> Spec | None:
     if picks.empty:
         return None
     stacks = profile.method == "cmi"
-    first, rest = picks.iloc[:_MOST_BARS], picks.iloc[_MOST_BARS:]
+    named = _MOST_BARS - (len(picks) > _MOST_BARS)
+    first, rest = picks.iloc[:named], picks.iloc[named:]
     gains = first["gain"].tolist()
     names = [
         literal(f"{pick}. {shorten(one_line(name), 12, 170)}")

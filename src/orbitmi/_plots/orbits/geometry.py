@@ -60,10 +60,11 @@ def orbit_table(profile: Profile, options: OrbitOptions) -> pd.DataFrame:
 def _choose(table: pd.DataFrame, options: OrbitOptions) -> NDArray[np.intp]:
     """Return the positions of the features to draw, strongest first."""
     statuses = ("signal", "noise") if options.show_noise else ("signal",)
-    candidates = table[table["status"].isin(statuses)]
     # Selected features go first, or the near-copies of one strong column could fill the figure.
     keys = {"pick": table["pick"].where(table["selected"]), "noise": table["status"] == "noise"}
-    ranked = candidates.assign(**keys).sort_values(list(keys), kind="stable")
+    ranked = pd.DataFrame(keys)[table["status"].isin(statuses)].sort_values(
+        list(keys), kind="stable"
+    )
     return np.sort(ranked.index.to_numpy(dtype=np.intp)[: options.max_features])
 
 

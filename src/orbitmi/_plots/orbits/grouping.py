@@ -85,8 +85,8 @@ def dates(seconds: Floats, unit: str = "us") -> list[str]:
     return [str(stamp).replace("T", " ") for stamp in stamps]
 
 
-def speller(values: Values) -> Callable[[float], str]:
-    """How to write this column's values for a reader."""
+def speller(values: Values, *, trim: bool = True) -> Callable[[float], str]:
+    """How to write this column's values for a reader. `trim` drops zeros after the point."""
     if values.labels:
         return lambda code: one_line(values.labels[int(code)])
     places = decimals(values.array)
@@ -102,6 +102,6 @@ def speller(values: Values) -> Callable[[float], str]:
             return f"{value:.4g}".replace("-", "−")
         # Years take no comma.
         text = f"{value:z{',' * (abs(value) >= 10_000)}.{max(places, 0)}f}".replace("-", "−")
-        return text.rstrip("0").removesuffix(".") if places > 0 else text
+        return text.rstrip("0").removesuffix(".") if trim and places > 0 else text
 
     return spell

@@ -114,7 +114,7 @@ def _cell(value: Any) -> Any:
     if pd.isna(value):
         return None
     if isinstance(value, float):
-        return float(f"{value:.4g}") if np.isfinite(value) else None
+        return float(f"{value:.6g}") if np.isfinite(value) else None
     return value if isinstance(value, str) else int(value)
 
 

@@ -36,7 +36,7 @@ class Response:
             self.quantity = f"share with {self.name} = {self.classes.names[-1]}"
 
     def spell(self, mean: float) -> str:
-        return percent(mean) if self.classes else speller(self.values)(float(mean))
+        return percent(mean) if self.classes else speller(self.values, trim=False)(float(mean))
 
     def column(self, row: int) -> tuple[Values, Grouping]:
         """A feature on these rows, and its groups, with unordered levels in order of effect."""

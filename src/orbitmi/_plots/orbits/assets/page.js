@@ -189,7 +189,7 @@ function sortBy(key, header) {
 const leaks = page.findings.find(({ topic }) => topic === "leaks");
 for (const finding of page.findings.filter((other) => other !== leaks)) {
   if (finding.topic === "selected") byId("gains").before(article(finding));
-  else byId("about-columns").append(article(finding));
+  else byId(finding.topic === "curves" ? "about-selection" : "about-columns").append(article(finding));
 }
 byId(leaks.items.length ? "warnings" : "about-columns").append(article(leaks));
 byId("gains").hidden = !page.gains;
