@@ -79,22 +79,21 @@ class Copula:
     ) -> Links:
         """Pairs that are not wanted, or whose p-value is above `level`, get only rough values."""
         r, rows = self._correlations(sources, targets)
-        pvalue = np.ones(r.shape[1:])
-        wanted = (
-            np.ones((len(sources.columns), len(targets.columns)), bool)
-            if wanted is None
-            else wanted
-        )
-        series = self._are_series(sources, targets)
-        if not series.all():
-            pvalue = self._test_independent(sources, targets, r, rows, level)
-        if series.any():
-            of_parts = series.repeat(sources.parts, 0).repeat(targets.parts, 1)
-            pvalue = np.where(of_parts, self._test_series(sources, targets, rows), pvalue)
-        pvalue = _by_column(np.minimum, pvalue, sources, targets)
-        pvalue = np.minimum(pvalue * np.outer(sources.parts, targets.parts), 1)
-        if series.any() and self._lags == [0] and not self._grouped:
-            self._ask_about_sort_keys(sources, targets, series & wanted, pvalue)
+        pvalue = np.ones((len(sources.columns), len(targets.columns)))
+        wanted = np.ones(pvalue.shape, bool) if wanted is None else wanted
+        in_x, in_y = self._follow_order(sources), self._follow_order(targets)
+        if not (in_x.all() and in_y.all()):
+            pvalue = _joined(
+                self._test_independent(sources, targets, r, rows, level), sources, targets
+            )
+        if in_x.any() and in_y.any():
+            x, y, series = sources.some(in_x), targets.some(in_y), np.ix_(in_x, in_y)
+            parts = np.ix_(in_x.repeat(sources.parts), in_y.repeat(targets.parts))
+            own_rows = np.broadcast_to(rows, r.shape)[:, *parts]
+            of_series = _joined(self._test_series(x, y, own_rows), x, y)
+            if self._lags == [0] and not self._grouped:
+                self._ask_about_sort_keys(x, y, wanted[series], of_series)
+            pvalue[series] = of_series
         shown = wanted & (pvalue <= level)
         found = self._best(sources, targets, r, rows, shown, self._lags)
         return found._replace(pvalue=np.where(np.isnan(found.mi), 1, pvalue))
@@ -152,14 +151,11 @@ class Copula:
         bias = 0.5 * (special.digamma(freedom / 2) - special.digamma((freedom - 1) / 2))
         least = np.maximum(1 / np.maximum(rows, 1) ** 2, 1e-6)
         mi = -0.5 * np.log(np.maximum(1 - explained, least)) - bias[count_of]
-        if len(lags) == 1:
-            best = np.zeros(mi.shape, np.intp)
-        else:
-            best = np.nan_to_num(mi, nan=-np.inf).argmax(axis=0, keepdims=True)
+        best = np.nan_to_num(mi, nan=-np.inf).argmax(axis=0) if len(lags) > 1 else None
         found = Links(
-            np.take_along_axis(mi, best, 0)[0],
-            np.take_along_axis(rows, best, 0)[0].astype(np.int64),
-            np.array(lags)[best[0]],
+            _at(mi, best),
+            _at(rows, best).astype(np.int64) + np.zeros(exact.shape, np.int64),
+            np.full(exact.shape, lags[0]) if best is None else np.array(lags)[best],
             np.ones(exact.shape),
         )
         plain = np.outer(*([_is_plain(c) for c in side.columns] for side in (sources, targets)))
@@ -183,15 +179,12 @@ class Copula:
             jobs = [Job([moved[i]], [targets.columns[j]], self._given) for i, j in pairs]
             found.mi[first, second] = _core.estimates(jobs, options, settings.threads)["value"]
 
-    def _are_series(self, sources: Scores, targets: Scores) -> Flags:
-        """For each pair of columns, whether both follow the order of the rows."""
+    def _follow_order(self, scores: Scores) -> Flags:
+        """A pair is a series if this holds for both its columns."""
         settings = self._settings
         if self._grouped or settings.rows != "auto":
-            shape = len(sources.columns), len(targets.columns)
-            return np.full(shape, self._grouped or settings.rows == "series")
-        return np.outer(
-            *(_core.follow_order(side.columns, settings.threads) for side in (sources, targets))
-        )
+            return np.full(len(scores.columns), self._grouped or settings.rows == "series")
+        return np.array(_core.follow_order(scores.columns, settings.threads), bool)
 
     def _ask_about_sort_keys(
         self, sources: Scores, targets: Scores, wanted: Flags, pvalue: Floats
@@ -214,8 +207,10 @@ class Copula:
         freedom = np.maximum(rows - self._conditions.parameters - 1, 1)
         explained = np.minimum(r * r, 1 - 1e-15)
         t_squared = freedom * explained / (1 - explained)
-        best = t_squared.argmax(axis=0, keepdims=True) if len(r) > 1 else np.zeros(r.shape, np.intp)
-        t_squared, r, freedom = (np.take_along_axis(a, best, 0)[0] for a in (t_squared, r, freedom))
+        best = t_squared.argmax(axis=0) if len(r) > 1 else None
+        t_squared, r, freedom = (
+            _at(a, best) for a in (t_squared, r, np.broadcast_to(freedom, r.shape))
+        )
         # Neither tail is lighter than the normal one, so only pairs that pass that are worked out.
         least = special.ndtri(level / 2) ** 2
         first, second = np.nonzero(t_squared >= (least if least > 2 else 0))
@@ -260,6 +255,17 @@ class Copula:
             z = np.abs(lagged_products(x_means, y_means, [0])[0]) / np.sqrt(variance)
             pvalue = 2 * np.minimum(pvalue, 2 * special.ndtr(-z))
         return np.asarray(np.minimum(pvalue, 1))
+
+
+def _at(values: Floats, best: NDArray[np.intp] | None) -> Floats:
+    """Each pair's entry at its best lag, or at the only one."""
+    return values[0] if best is None else np.take_along_axis(values, best[None], 0)[0]
+
+
+def _joined(pvalues: Floats, sources: Scores, targets: Scores) -> Floats:
+    """From pairs of series to pairs of columns, by Bonferroni's inequality."""
+    least = _by_column(np.minimum, pvalues, sources, targets)
+    return np.asarray(np.minimum(least * np.outer(sources.parts, targets.parts), 1))
 
 
 def _is_plain(column: _core.Column) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -116,7 +117,8 @@ class Scores:
         self, columns: Sequence[_core.Column], layout: Layout, conditions: Conditions, threads: int
     ) -> None:
         self.columns = columns
-        self._layout = layout
+        self._layout, self._conditions, self._threads = layout, conditions, threads
+        self._some: dict[bytes, Scores] = {}
         values = _normal_scores(columns, layout.size, threads)[:, layout.order]
         classes = {i: _classes(values[i]) for i, c in enumerate(columns) if _is_unordered(c)}
         self.parts = np.array([len(classes.get(i, "1")) for i in range(len(columns))], np.intp)
@@ -135,6 +137,15 @@ class Scores:
                     self.values[cells] = conditions.residuals(values[cells], present)
         else:
             self.values = conditions.residuals(values, slice(None))
+
+    def some(self, chosen: Flags) -> Scores:
+        """The scores of the chosen columns alone."""
+        if chosen.all():
+            return self
+        if (key := chosen.tobytes()) not in self._some:
+            columns = list(compress(self.columns, chosen))
+            self._some[key] = Scores(columns, self._layout, self._conditions, self._threads)
+        return self._some[key]
 
     @cached_property
     def shape(self) -> tuple[Floats, Floats]:
