@@ -167,6 +167,7 @@ class _Parts(NamedTuple):
 
     splits: list[Floats]
     units: float  # how many independent pieces all the splits are dealt from
+    crowding: float  # k over the rows, or 0 if no neighbours are searched
 
     @classmethod
     def of(cls, problem: Problem, rows: int) -> _Parts:
@@ -177,12 +178,15 @@ class _Parts(NamedTuple):
             units = job.groups.levels
             most = min(most, job.groups.levels)
         elif _core.are_series([job], settings.row_order, settings.threads)[0]:
-            units = 2 * most
+            units = most + 2
         estimates = _core.part_estimates(
             job, problem.options, most, settings.seed, settings.threads
         )
         splits = np.split(estimates, np.cumsum(np.arange(2, most))) if most >= 2 else []
-        return cls(list(takewhile(lambda split: np.isfinite(split).all(), splits)), units)
+        usable = list(takewhile(lambda split: np.isfinite(split).all(), splits))
+        searches = problem.options.method not in (_core.Method.plugin, _core.Method.copula)
+        searches &= not all(column.is_label for column in (*job.x, *job.y, *job.given))
+        return cls(usable, units, settings.k / max(rows, 1) if searches else 0)
 
     @property
     def freedom(self) -> int:
@@ -190,7 +194,15 @@ class _Parts(NamedTuple):
 
     @property
     def se(self) -> float:
-        return math.sqrt(sum(float(split.var()) for split in self.splits) / self.freedom)
+        """On m rows a k-NN estimate strays less than 1 / sqrt(m) implies, since neighbourhoods
+        overlap. In simulation the factor is near 1 - sqrt(k / m), so small parts are scaled up.
+        """
+
+        def damping(parts: int) -> float:
+            return 1 - math.sqrt(self.crowding * parts)
+
+        variance = sum(float(split.var()) / damping(split.size) ** 2 for split in self.splits)
+        return damping(1) * math.sqrt(variance / self.freedom)
 
     def margin(self, confidence: float) -> float:
         freedom = 1 / (1 / self.freedom + 1 / (self.units - 1))

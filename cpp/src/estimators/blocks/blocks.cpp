@@ -16,6 +16,7 @@
 #include "estimators/contingency.hpp"
 #include "estimators/copula.hpp"
 #include "estimators/knn.hpp"
+#include "orbitmi/tree.hpp"
 #include "runtime/random.hpp"
 
 namespace orbitmi {
@@ -92,29 +93,33 @@ double worth_of(const Sample& sample, const Options& options, const Context& con
 double clumping(const Features& variates, const Features& other, Row rows, const Frame& frame) {
   const Buffer<Row> chosen = spread_rows(frame.rows, std::min(rows, frame.rows));
   const Frame few{static_cast<Row>(chosen.size()), 0, frame.context};
+  // Kozachenko and Leonenko's, but for a constant. Copies of a row count as very close.
   const auto entropy_of = [&](const Features& block) {
+    constexpr double kClosest = 1e-5;
     Features part;
     for (const Dense& values : block) {
       Dense& taken = part.emplace_back(few.rows);
       std::ranges::transform(chosen, taken.data(), [&](Row row) { return values[row]; });
       taken.standardize();
     }
-    std::deque<Column> owned;
-    Columns columns;
-    for (const Dense& values : few.whiten(part, 0)) {
-      columns.push_back(&owned.emplace_back(column_of(values, frame.context)));
+    std::deque<Column> columns;
+    std::vector<Axis<double>> axes;
+    for (const Dense& values : few.whiten(part, 1e-9)) {
+      const Column& column = columns.emplace_back(column_of(values, frame.context));
+      axes.push_back({column.values(), column.order()});
     }
-    const auto has_mass = [&](const Column* column) {
-      return column->largest_level() > 1 + few.rows / 50;
-    };
-    if (columns.size() < block.size() || std::ranges::any_of(columns, has_mass)) return -HUGE_VAL;
-    return entropy(columns, 5, frame.context);
+    const auto dims = static_cast<double>(block.size());
+    if (axes.size() < block.size()) return dims * std::log(kClosest);
+    const Tree<double> tree(axes, Partition(few.rows), frame.context);
+    double sum = 0;
+    for (const double distance : tree.kth_distance(Options().k, nullptr, frame.context)) {
+      sum += std::log(std::max(distance, kClosest));
+    }
+    return dims * sum / few.rows;
   };
-  const double own = entropy_of(variates);
-  if (!std::isfinite(own)) return HUGE_VAL;
   Features left = copy_of(variates);
   frame.deflate(left, other);
-  return entropy_of(left) - own;
+  return entropy_of(left) - entropy_of(variates);
 }
 
 // The Gaussian formula's terms that are not 0 for other data, taken on the side that clumps less.
