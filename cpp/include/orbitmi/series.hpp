@@ -18,6 +18,7 @@ bool is_series(const Variables& variables, RowOrder order = RowOrder::automatic,
                const Context& context = Context());
 
 // A term for each complete row, whose mean is mutual_info's value. Empty where that is NaN.
+// Throws std::invalid_argument for Method::copula.
 std::vector<double> pointwise_mutual_info(const Variables& variables, const Options& options = {},
                                           const Context& context = Context());
 

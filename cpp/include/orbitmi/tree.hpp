@@ -66,6 +66,9 @@ class Tree {
   // Compact cells: the leaves of up to 16 rows, each cut into `parts` along its widest axis.
   Partition leaves(Row parts, const Context& context) const;
 
+  // The largest subtrees of up to `most` rows, numbered in the tree's order. `most` is at least 16.
+  Partition cells(Row most, const Context& context) const;
+
  private:
   class Builder;
   class Places;

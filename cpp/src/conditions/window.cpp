@@ -86,7 +86,7 @@ class Closeness {
 // with it. The window ends at the lag from which they no longer matter. Closeness that lasts to the
 // widest lag is a trend, which no window removes.
 Row window_for_series(const Sample& sample, int k, const Context& context) {
-  constexpr double kNegligible = 0.003;  // of a neighbourhood, from lags of this order
+  constexpr double kNegligible = 0.006;  // of a neighbourhood, from lags of this order
   const Closeness closeness(sample, k, context);
   const Row widest = std::min(sample.rows() / kLeastRows, kWidest);
   const double lasting = closeness.at_lag(widest + 1);

@@ -158,6 +158,9 @@ Estimate from_neighbours(const Sample& sample, const Options& options, const Con
       return from_one_row_each(sample, groups, options, context, pointwise);
   }
   KnnProblem problem(sample, options, context);
+  if (problem.exclusion && 2 * problem.window + 1 >= problem.rows && sample.groups == nullptr) {
+    return {std::numeric_limits<double>::quiet_NaN(), problem.rows};
+  }
   problem.pointwise = pointwise;
   if (pointwise != nullptr) std::fill_n(pointwise, problem.rows, 0.0);
   if (const auto rows = rows_with_company(problem.xyz)) {

@@ -19,7 +19,7 @@ bool is_ksg2(const Options& options) {
 template <class T>
 struct Spaces {
   template <class Transform>
-  Spaces(const KnnProblem& problem, const Transform& transform, bool search, const Context& context)
+  Spaces(const KnnProblem& problem, const Transform& transform, const Context& context)
       : problem(problem),
         x(apply(transform, problem.x)),
         y(apply(transform, problem.y)),
@@ -28,14 +28,8 @@ struct Spaces {
         xz({&x, &z}, problem.xz, context),
         yz({&y, &z}, problem.yz, context),
         condition({&z}, problem.z.labels, context) {
-    std::vector<Space<T>*> trees;
-    // Only a tree lists neighbours, as KSG-2 does, or excludes some.
-    if (search && (joint.dims() > 1 || is_ksg2(problem.options) || problem.exclusion))
-      trees.push_back(&joint);
-    for (Space<T>* margin : {&xz, &yz, &condition}) {
-      if (margin->dims() > 2) trees.push_back(margin);
-    }
-    context.parallel_for(trees.size(), [&](std::size_t i) { trees[i]->build_tree(context); });
+    // KSG-2 lists the joint neighbours, which only a tree does.
+    if (is_ksg2(problem.options)) joint.build_tree(context);
   }
 
   // The counts in xz, yz and the condition, whose radii along z are the same.
@@ -57,6 +51,15 @@ struct Spaces {
                                   const Context& context) const {
     const std::array<const Space<T>*, 3> margins{&xz, &yz, &condition};
     std::array<Counts, 3> counts;
+    if constexpr (std::is_integral_v<T>) {
+      const bool nested = !x.empty() && !y.empty() && z.size() > 1 && !is_ksg2(problem.options) &&
+                          problem.xyz.groups() == problem.z.labels.groups();
+      if (nested && suits_cells(joint.dims(), problem.xyz)) {
+        auto [in_z, in_xz, in_yz] = count_in_cells(axes_of(z), axes_of(x), axes_of(y), problem.xyz,
+                                                   radii[0].first, context);
+        return {Counts(std::move(in_xz)), Counts(std::move(in_yz)), Counts(std::move(in_z))};
+      }
+    }
     if (x.size() != 1 || y.size() != 1 || z.size() != 1) {
       context.parallel_for(3,
                            [&](std::size_t i) { counts[i] = margins[i]->count_within(radii[i]); });
@@ -208,7 +211,7 @@ template <class Transform>
 Terms run(const KnnProblem& problem, const Wanted& wanted, const Context& context,
           const Transform& transform) {
   using T = std::decay_t<decltype(*transform(std::declval<Column>()).value)>;
-  const Spaces<T> spaces(problem, transform, true, context);
+  const Spaces<T> spaces(problem, transform, context);
   const Buffer<T> epsilon =
       spaces.joint.kth_distance(problem.options.k, wanted.data(), problem.excluded());
   return is_ksg2(problem.options) ? ksg2(problem, spaces, epsilon, context)
@@ -241,7 +244,7 @@ Terms ksg(const KnnProblem& problem, const Wanted& wanted, const Context& contex
     if (!problem.exclusion && problem.pointwise == nullptr)
       return ranked_pair(problem, wanted, context);
     if (suits_strips(problem)) {
-      const Spaces<std::int32_t> spaces(problem, rank_scores, false, context);
+      const Spaces<std::int32_t> spaces(problem, rank_scores, context);
       return ksg1(problem, spaces, ranked_pair_distances(problem, wanted, context), context);
     }
   }

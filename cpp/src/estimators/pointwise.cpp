@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <stdexcept>
 
 #include "conditions/serial.hpp"
 #include "conditions/window.hpp"
@@ -32,9 +33,8 @@ void move_to_mean(double* pointwise, Row rows, double mean) {
 }
 
 bool searches(const Sample& sample, const Options& options) {
-  return options.method != Method::plugin && options.method != Method::chi2 &&
-         options.method != Method::copula && !sample.x.empty() && !sample.y.empty() &&
-         has_numbers(sample);
+  return options.method != Method::plugin && options.method != Method::chi2 && !sample.x.empty() &&
+         !sample.y.empty() && has_numbers(sample);
 }
 
 }  // namespace
@@ -50,6 +50,8 @@ Estimate pointwise_estimate(const Sample& sample, const Options& options, const 
 
 std::vector<double> pointwise_mutual_info(const Variables& variables, const Options& options,
                                           const Context& context) {
+  if (options.method == Method::copula)
+    throw std::invalid_argument("the copula estimate has no terms for rows");
   const double mean = mutual_info(variables, options, context).value;
   if (std::isnan(mean)) return {};
   const Context team = context.team_for(rows_of({variables}) * (1 + variables.given.size()));

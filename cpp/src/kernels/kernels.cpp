@@ -1,8 +1,10 @@
 // Compiled once for each instruction level, which ORBITMI_LEVEL names.
 #include "kernels/kernels.hpp"
 
+#include "kernels/cell_count.hpp"
 #include "kernels/dense.hpp"
 #include "kernels/pair_search.hpp"
+#include "kernels/pencil_search.hpp"
 #include "kernels/range_count.hpp"
 #include "kernels/scores.hpp"
 #include "kernels/strip_search.hpp"
@@ -18,7 +20,10 @@ const Kernels kTable = {
      count_in_ranges<std::int32_t>},
     {kth_distance<double>, count_within<double>, neighbours<double>, count_in_ranges<double>},
     strip_kth_distance,
+    pencil_kth_distance,
     advance_sweep,
+    fill_cell_axis,
+    count_in_cell,
     {write_scores<Untied>, count_scores<Untied>},
     {write_scores<Tied>, count_scores<Tied>},
     bundle_kth_distance,

@@ -110,6 +110,29 @@ struct StripRanges {
   const std::int32_t* last;
 };
 
+// The least and the greatest coordinate in one bin of a grid.
+struct Bin {
+  std::int32_t low;
+  std::int32_t high;
+};
+
+// The points in one bin of a and one of b, in ascending order of c. It is padded as a strip is.
+struct Pencil {
+  Row begin;
+  Row end;
+};
+
+struct PencilView {
+  Row bins;  // on each axis
+  const Bin* a_bins;
+  const Bin* b_bins;
+  const Pencil* pencils;  // [bin of a][bin of b]
+  const std::int32_t* a;
+  const std::int32_t* b;
+  const std::int32_t* c;      // in padding, at least as great as any
+  const std::int32_t* floor;  // 0, or INT32_MAX in padding
+};
+
 // What a column's scores follow from.
 struct Ranks {
   Row rows;
@@ -181,6 +204,36 @@ struct DenseKernels {
   void (*write_curve)(const Curve& curve, const float* const* axes, std::size_t size, float* out);
 };
 
+inline constexpr int kCellStep = 16;
+inline constexpr Row kCellSize = kCellStep * kCellStep;
+inline constexpr int kCellWords = kCellSize / 64;
+
+// A cell's points along one axis.
+struct alignas(64) CellAxis {
+  std::int32_t pivots[kCellStep];                 // the last of each kCellStep values
+  std::int32_t values[kCellSize + kCellStep];     // ascending, and then INT32_MAX
+  std::uint64_t sets[kCellSize + 1][kCellWords];  // a bit for each point before that place
+};
+
+// The axes end at ends[0] for the shared ones, and at ends[1] and ends[2] for two further parts.
+struct Cell {
+  const CellAxis* axes;
+  Row size;
+  int ends[3];
+};
+
+// An interval [low, high) for each query along one axis.
+struct alignas(64) CellBounds {
+  std::int32_t low[kCellSize];
+  std::int32_t high[kCellSize];
+};
+
+struct CellQueries {
+  const CellBounds* bounds;  // by axis
+  Row size;
+  Row* counts;  // [the shared axes alone, or with either part][query]
+};
+
 struct Kernels {
   DenseKernels dense;
   TreeKernels<std::int32_t> ranks;
@@ -192,8 +245,17 @@ struct Kernels {
   void (*strip_kth_distance)(const StripView& view, Row strip, Row begin, Row end, int k,
                              const StripRanges* ranges, std::int32_t* distance);
 
+  // For one pencil's points. `distance` is laid out as they are, and padding is overwritten.
+  void (*pencil_kth_distance)(const PencilView& view, Row pencil, int k, std::int32_t* distance);
+
   // Each step passes a block or counts at an edge.
   void (*advance_sweep)(Sweep& sweep, Row steps);
+
+  // From a cell's ascending `values`, and the number of the point that has each.
+  void (*fill_cell_axis)(const std::int32_t* values, const std::uint8_t* points, Row size,
+                         CellAxis& axis);
+  // Adds the cell's points in each query's box to its counts.
+  void (*count_in_cell)(const Cell& cell, const CellQueries& queries);
 
   ScoreKernels untied;
   ScoreKernels tied;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstring>
 #include <limits>
+#include <type_traits>
 #include <utility>
 
 #include "runtime/scatter.hpp"
@@ -37,6 +39,58 @@ std::array<Row, kRun> bisect(const Run& run, Index from, Index size, const Befor
   }
   return found;
 }
+
+// Ascending integers, with a table of where each short range of values begins. Ranks are evenly
+// spaced, so a look-up and a few comparisons take the place of a bisection.
+class Directory {
+ public:
+  Directory(const Buffer<std::int32_t>& values, const Context& context)
+      : values_(values.data()),
+        size_(static_cast<Row>(values.size())),
+        least_(values[0]),
+        span_(std::int64_t{values[size_ - 1]} - least_ + 1) {
+    while (span_ >> shift_ > size_) ++shift_;
+    starts_ = Buffer<Row>((span_ >> shift_) + 2, 0);
+    context.serial_blocks(size_, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i)
+        starts_[((values_[i] - least_) >> shift_) + 1] = static_cast<Row>(i + 1);
+    });
+    Row start = 0;
+    Row fullest = 0;
+    for (Row& next : starts_) {
+      next = std::max(next, start);
+      fullest = std::max(fullest, next - std::exchange(start, next));
+    }
+    usable_ = fullest <= kLook && size_ >= kLook;
+  }
+
+  // Not where ties crowd a range.
+  bool usable() const { return usable_; }
+
+  // How many values are below the key.
+  Row below(std::int64_t key) const {
+    const std::int64_t offset = std::clamp<std::int64_t>(key - least_, 0, span_);
+    const Row start = std::min(starts_[offset >> shift_], size_ - kLook);
+    const auto limit = static_cast<std::int32_t>(offset + least_);
+    using Four = std::int32_t __attribute__((vector_size(16)));
+    std::array<Four, kLook / 4> next;  // NOLINT(*-member-init)
+    std::memcpy(next.data(), values_ + start, sizeof next);
+    Four below = (next[0] < limit) + (next[1] < limit);  // each counts -1
+    below += __builtin_shufflevector(below, below, 2, 3, 0, 1);
+    return start - below[0] - below[1];
+  }
+
+ private:
+  static constexpr Row kLook = 8;
+
+  const std::int32_t* values_;
+  Row size_;
+  std::int64_t least_;
+  std::int64_t span_;
+  int shift_ = 0;
+  Buffer<Row> starts_;
+  bool usable_ = false;
+};
 
 }  // namespace
 
@@ -91,6 +145,21 @@ template <class T>
 Windows Line<T>::windows(const T* radius, const Context& context) && {
   Buffer<Row> edges(2 * rows_.size());
   const T* v = values_.data();
+  if constexpr (std::is_integral_v<T>) {
+    if (starts_.size() == 2) {
+      if (const Directory directory(values_, context); directory.usable()) {
+        context.parallel_blocks(rows_.size(), [&](std::size_t begin, std::size_t end) {
+          for (std::size_t i = begin; i < end; ++i) {
+            if (i + kLookAhead < end) __builtin_prefetch(radius + rows_[i + kLookAhead]);
+            const std::int64_t r = radius[rows_[i]];
+            edges[2 * i] = directory.below(v[i] - std::max<std::int64_t>(r - 1, 0));
+            edges[2 * i + 1] = directory.below(v[i] + std::max<std::int64_t>(r, 0));
+          }
+        });
+        return {std::move(rows_), std::move(edges)};
+      }
+    }
+  }
   for_each_run(context, [&](const Run& run) {
     const Index size = run.end - run.begin;
     const T* centre = v + run.begin;

@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "columns/coordinates.hpp"
+#include "search/cells.hpp"
 #include "search/exclusion.hpp"
 #include "search/line.hpp"
+#include "search/pencils.hpp"
 #include "search/plane.hpp"
 
 namespace orbitmi {
@@ -52,20 +54,30 @@ class Space {
       for (const Coordinate<T>& coordinate : *block) {
         axes_.push_back(coordinate.axis());
         column_ = coordinate.column;
+        largest_level_ = std::max(largest_level_, column_->largest_level());
       }
     }
   }
 
   std::size_t dims() const { return axes_.size(); }
 
-  // A search needs this from two axes on, and a count from three. It is a step of its own, so that
-  // several spaces can take it at once.
+  // For a caller that needs the tree itself. Searches and counts otherwise pick their own index.
   void build_tree(const Context& context) { tree_.emplace(axes_, strata_, context); }
 
-  // Only a tree can exclude rows.
   Buffer<T> kth_distance(int k, const std::uint8_t* wanted, const Excluded& excluded = {}) const {
-    return tree_ ? tree_->kth_distance(k, wanted, context_, excluded)
-                 : line(0).kth_distance(k, wanted, context_);
+    if (tree_) return tree_->kth_distance(k, wanted, context_, excluded);
+    // Only a tree can exclude rows.
+    if (excluded.place == nullptr) {
+      if (dims() == 1) return line(0).kth_distance(k, wanted, context_);
+      if constexpr (std::is_integral_v<T>) {
+        if (dims() == 3 && strata_.groups() == 1 && wanted == nullptr &&
+            suits_pencils(strata_.rows(), largest_level_, k)) {
+          return kth_distance_by_pencils(std::span(axes_).template first<3>(), strata_.rows(), k,
+                                         context_);
+        }
+      }
+    }
+    return Tree<T>(axes_, strata_, context_).kth_distance(k, wanted, context_, excluded);
   }
 
   Windows windows(int axis, const Radii<T>& radii) const {
@@ -92,7 +104,6 @@ class Space {
     Space within({}, strata_.cross(exclusion.groups(), context_), context_);
     within.axes_ = axes_;
     within.column_ = column_;
-    if (dims() > 2) within.build_tree(context_);
     return within.count(radii);
   }
 
@@ -100,7 +111,14 @@ class Space {
 
  private:
   Buffer<Row> count(const Radii<T>& radii) const {
-    if (tree_) return tree_->count_within(radii, context_);
+    if (dims() > 2) {
+      if constexpr (std::is_integral_v<T>) {
+        if (radii.rest == radii.first && suits_cells(dims(), strata_)) {
+          return std::move(count_in_cells(axes_, {}, {}, strata_, radii.first, context_)[0]);
+        }
+      }
+      return Tree<T>(axes_, strata_, context_).count_within(radii, context_);
+    }
     if (dims() == 2) return Planes(windows(0, radii), context_).count(windows(1, radii), context_);
     if constexpr (std::is_integral_v<T>) {
       if (strata_.groups() == 1 && axes_[0].value == column_->scores()) {
@@ -123,6 +141,7 @@ class Space {
 
   std::vector<Axis<T>> axes_;
   const Column* column_ = nullptr;  // that of the last axis
+  Row largest_level_ = 0;
   Partition strata_;
   std::optional<Tree<T>> tree_;
   const Context& context_;

@@ -323,6 +323,25 @@ Partition Tree<T>::leaves(Row parts, const Context& context) const {
   return Partition::from_codes(map_leaves<Row>(context, number), leaves_.size() * parts, context);
 }
 
+template <class T>
+Partition Tree<T>::cells(Row most, const Context& context) const {
+  Buffer<Row> cell_of = scatter_target<Row>(rows_, context);
+  std::vector<Row> sizes;
+  std::vector<Row> members;
+  const Row* rows = slot_rows_.data();
+  for (std::size_t node = 0; node < nodes_.size(); ++node) {
+    const Row size = nodes_[node].size;
+    if (size > most) continue;
+    if (sizes.size() % 1024 == 1023) context.check();
+    for (Row slot = 0; slot < size; ++slot) cell_of[rows[slot]] = static_cast<Row>(sizes.size());
+    sizes.push_back(size);
+    members.push_back(*rows);
+    rows += std::size_t{leaves_for(size)} * kLeafSize;
+    node += 2 * std::size_t{leaves_for(size)} - 2;
+  }
+  return {std::move(cell_of), std::move(sizes), std::move(members)};
+}
+
 template class Tree<std::int32_t>;
 template class Tree<double>;
 

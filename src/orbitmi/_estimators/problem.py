@@ -61,7 +61,7 @@ class Problem(NamedTuple):
             )
         if math.isnan(value) and self.settings.window not in ("auto", 0) and rows > self.settings.k:
             raise ValueError(
-                f"window={self.settings.window} leaves none of the {rows:,} rows a neighbour;"
+                f"window={self.settings.window} leaves some of the {rows:,} rows no neighbour;"
                 " narrow it"
             )
         if math.isnan(value):
