@@ -31,20 +31,26 @@ struct Thresholds {
 };
 constexpr Thresholds kFirstLook{3.0, 31, 3.0, false};
 constexpr Thresholds kSecondLook{3.1, 34, 3.2, true};
+constexpr Thresholds kLastLook{2.8, 34, 3.2, true};
 
-// All the rows of a short table, and evenly spread runs of a long one. `order` may be null.
-std::vector<Row> rows_to_look_at(Row rows, const Row* order) {
-  constexpr std::size_t kRuns = 32;
-  const std::size_t length = std::clamp<std::size_t>(rows / (16 * kRuns), 128, 8192);
+constexpr std::size_t kRuns = 32;
+constexpr std::size_t kShortestRun = 128;
+
+// Evenly spread runs of this length, or all the rows of a short table.
+std::vector<Row> spread_runs(Row rows, std::size_t length) {
   std::vector<Row> chosen(std::min<std::size_t>(rows, kRuns * length));
-  if (chosen.size() == rows) {
-    std::iota(chosen.begin(), chosen.end(), Row{0});
-  } else {
-    for (std::size_t run = 0; run < kRuns; ++run) {
-      const auto first = static_cast<Row>((rows - length) * run / (kRuns - 1));
-      std::iota(&chosen[run * length], &chosen[run * length] + length, first);
-    }
+  std::iota(chosen.begin(), chosen.end(), Row{0});
+  for (std::size_t run = 0; chosen.size() < rows && run < kRuns; ++run) {
+    const auto first = static_cast<Row>((rows - length) * run / (kRuns - 1));
+    std::iota(&chosen[run * length], &chosen[run * length] + length, first);
   }
+  return chosen;
+}
+
+// About one row in 16 of a long table. `order` may be null.
+std::vector<Row> rows_to_look_at(Row rows, const Row* order) {
+  std::vector<Row> chosen =
+      spread_runs(rows, std::clamp<std::size_t>(rows / (16 * kRuns), kShortestRun, 8192));
   if (order != nullptr)
     std::ranges::transform(chosen, chosen.begin(), [&](Row i) { return order[i]; });
   return chosen;
@@ -190,6 +196,83 @@ bool is_sorted_on(const Column& column, const std::vector<Row>& rows, const Cont
          std::ranges::is_sorted(rows, std::greater(), value);
 }
 
+// Runs of rows that rise, or that fall, by pooling adjacent violators.
+Bins monotone_runs(const Signal& signal) {
+  const double middle = 0.5 * static_cast<double>(signal.size() - 1);
+  double slope = 0;
+  for (std::size_t i = 0; i < signal.size(); ++i)
+    slope += (static_cast<double>(i) - middle) * signal[i];
+  std::vector<std::pair<double, Row>> pools;  // sum and size
+  for (const float value : signal) {
+    std::pair<double, Row> pool(slope < 0 ? -value : value, 1);
+    for (; !pools.empty() && pools.back().first * pool.second >= pool.first * pools.back().second;
+         pools.pop_back()) {
+      pool = {pool.first + pools.back().first, pool.second + pools.back().second};
+    }
+    pools.push_back(pool);
+  }
+  Bins runs;
+  for (Row run = 0; run < pools.size(); ++run)
+    runs.bin.insert(runs.bin.end(), pools[run].second, run);
+  return runs;
+}
+
+// A few runs of rows, cut one after another where the mean changes most.
+Bins level_runs(const Signal& signal) {
+  constexpr Row kMostLevels = 5;
+  std::vector<double> sums(signal.size() + 1, 0);
+  std::inclusive_scan(signal.begin(), signal.end(), sums.begin() + 1, std::plus(), 0.0);
+  const auto explained = [&](std::size_t begin, std::size_t end) {
+    return (sums[end] - sums[begin]) * (sums[end] - sums[begin]) / static_cast<double>(end - begin);
+  };
+  std::vector<std::size_t> cuts{0, signal.size()};
+  while (cuts.size() <= kMostLevels) {
+    std::pair<double, std::size_t> best(-HUGE_VAL, 0);
+    for (std::size_t run = 0; run + 1 < cuts.size(); ++run) {
+      const double whole = explained(cuts[run], cuts[run + 1]);
+      for (std::size_t cut = cuts[run] + 1; cut < cuts[run + 1]; ++cut) {
+        best = std::max(best,
+                        {explained(cuts[run], cut) + explained(cut, cuts[run + 1]) - whole, cut});
+      }
+    }
+    cuts.insert(std::ranges::upper_bound(cuts, best.second), best.second);
+  }
+  Bins runs;
+  for (Row run = 0; run < kMostLevels; ++run) runs.bin.resize(cuts[run + 1], run);
+  return runs;
+}
+
+// Whether these runs explain all that the signal has to do with the order of the rows.
+bool explains(const Bins& runs, Signal signal) {
+  const double variance = centre(signal);
+  const std::size_t fitted = runs.remove_from(signal);
+  // So many runs would follow a wandering series too.
+  if (fitted > signal.size() / 5) return false;
+  if (centre(signal) <= 1e-9 * variance) return true;
+  if (is_serial(signal, fitted, kLastLook)) return false;
+  // The spread may change from run to run, or smoothly, but not in bursts.
+  constexpr std::size_t kPieces = 6;
+  Bins pieces;
+  for (std::size_t i = 0; i < signal.size(); ++i) {
+    signal[i] = std::abs(signal[i]);
+    pieces.bin.push_back(static_cast<Row>(i * kPieces / signal.size()));
+    pieces.position.push_back(static_cast<float>(i));
+  }
+  const std::size_t more = runs.remove_from(signal);
+  const std::size_t all = more + pieces.remove_from(signal);
+  return !is_serial(std::move(signal), all, kSecondLook);
+}
+
+// Whether a column follows the order only as independent rows do once sorted by a related number
+// or class: by a monotone trend, or by a few steps.
+bool has_sorted_pattern(const Column& column, const Context& context) {
+  // A short series fits either by chance. In a long one, any slight misfit would show.
+  constexpr Row kLeastRows = 100;
+  if (column.rows() < kLeastRows) return false;
+  const Signal signal = signal_of(column, spread_runs(column.rows(), kShortestRun), context);
+  return explains(monotone_runs(signal), signal) || explains(level_runs(signal), signal);
+}
+
 // The rows of a sample in their order, group by group.
 class Look {
  public:
@@ -207,7 +290,10 @@ class Look {
     const bool x_sorted = is_sorted_on(x, rows_, context_);
     const bool y_sorted = is_sorted_on(y, rows_, context_);
     if (x_sorted && y_sorted) return false;  // one is a function of the other
-    return follows_beyond(x, bins_of(y, y_sorted)) && follows_beyond(y, bins_of(x, x_sorted));
+    if (!follows_beyond(x, bins_of(y, y_sorted)) || !follows_beyond(y, bins_of(x, x_sorted)))
+      return false;
+    return !groups_.bin.empty() || !(x_sorted || has_sorted_pattern(x, context_)) ||
+           !(y_sorted || has_sorted_pattern(y, context_));
   }
 
  private:

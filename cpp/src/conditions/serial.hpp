@@ -12,7 +12,8 @@ bool is_sort_key(const Column& column, const Context& context);
 
 // Whether the rows are to be taken as a series. Left to itself, it asks whether x follows the order
 // of the rows beyond what y explains, and y beyond what x explains, since a test for independent
-// rows stays valid while either does not. With groups, only the order within them counts.
+// rows stays valid while either does not. Nor is it a series if both only show that the table was
+// sorted. With groups, only the order within them counts.
 bool is_series(const Sample& sample, RowOrder order, const Context& context);
 
 // The options with that answer in `rows`.

@@ -55,6 +55,7 @@ def read_arguments(data: Mapping[str, Any], discrete: Any, nan_policy: NanPolicy
     """
     choice("nan_policy", nan_policy, NanPolicy)
     check_aligned(data)
+    _check_not_trials(data)
     raw = {
         role: _split(value, role)
         for role, value in data.items()
@@ -112,6 +113,25 @@ def check_aligned(data: Mapping[str, Any]) -> None:
             )
 
 
+def _check_not_trials(data: Mapping[str, Any]) -> None:
+    """More columns than rows, on every side, are a table that lies the wrong way."""
+    shapes = {
+        role: tuple(getattr(value, "shape", ()))
+        for role, value in data.items()
+        if role not in ("given", "groups")
+    }
+    for role, shape in shapes.items():
+        if len(shape) != 2 or not 0 < shape[0] < shape[1] or shape[1] < 3:
+            continue
+        rows, columns = shape
+        if set(shapes.values()) <= {shape, (columns,), (rows * columns,)}:
+            raise ValueError(
+                f"{role} has {rows:,} rows and {columns:,} columns, but rows must be samples. If"
+                f" these are trials by samples, pass np.ravel({role}) and groups=np.repeat("
+                f"np.arange({rows}), {columns}); if they are variables by samples, pass {role}.T"
+            )
+
+
 def _split(data: Any, role: str) -> list[tuple[str, Any]]:
     """Each column with its title, not typed yet."""
     if type(data) is np.ndarray and data.ndim == 1 and not data.dtype.names:
@@ -122,12 +142,6 @@ def _split(data: Any, role: str) -> list[tuple[str, Any]]:
         return []
     table = as_table(data, role)
     count = len(table.names)
-    if count > max(table.n_rows, 2) and table.n_rows > 0:
-        raise ValueError(
-            f"{role} has {table.n_rows:,} rows and {count:,} columns, but rows must be samples. If"
-            f" these are trials by samples, pass {role}.ravel() and groups=np.repeat(np.arange("
-            f"{table.n_rows}), {count}); if they are variables by samples, pass {role}.T"
-        )
     if count > _core.MAX_DIMS or (count == 0 and role != "given"):
         raise ValueError(
             f"{role} has {count:,} columns; pass 1 to {_core.MAX_DIMS}, with samples as rows"

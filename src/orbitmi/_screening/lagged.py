@@ -90,6 +90,7 @@ class Measure(NamedTuple):
             mi=links.mi[:, 0],
             rows=links.rows[:, 0],
             pvalue=links.pvalue[:, 0],
+            series=np.array(_core.are_series(jobs, settings.row_order, settings.threads)),
             **{name: correlations[name] for name in _CORRELATIONS},
         )
         return Best(lag, found)

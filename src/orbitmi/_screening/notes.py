@@ -15,6 +15,7 @@ from orbitmi._screening.study import Study
 _LEAK = "may leak: it all but repeats the target"
 _GAPS = "most of its information is in whether it is missing"
 _SATURATED = "near the most that this many rows can show; the true value may be higher"
+_SERIES = "rows taken as a series"
 _EXACT = "its information lies in exact values only, not in how large they are"
 # An r_info of 0.997.
 _LEAK_NATS = 2.5
@@ -50,6 +51,7 @@ def remarks(
         _GAPS: real & (evidence.in_gaps > np.maximum(mi / 2, 0)) & (evidence.gap_pvalue <= 0.05),
         _SATURATED: saturated,
         _EXACT: exact,
+        _SERIES: found.series,
     }
 
 
