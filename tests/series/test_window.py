@@ -122,3 +122,34 @@ def settled(x, y):
     columns = _core.prepare([x, y], [_core.Kind.automatic] * 2, 0, 1)
     job = Job(columns[:1], columns[1:])
     return _core.estimates([job], Settings.check(5, 0, 1).options(), 1)[0]
+
+
+def calcium(rng, rows):
+    return lfilter([1], [1, -0.95], 1.0 * (rng.random((2, rows + 200)) < 0.02))[:, 200:]
+
+
+@pytest.mark.parametrize("draw", [calcium, lambda rng, rows: slow(rng, rows, 0.99, count=2)])
+def test_independent_series_have_no_information(rng, draw):
+    pairs = [draw(rng, 5000) for _ in range(12)]
+    assert np.mean([om.mutual_info(*pair, window=0) for pair in pairs]) > 0.08
+    assert abs(np.mean([om.mutual_info(*pair) for pair in pairs])) < 0.05
+
+
+@pytest.mark.parametrize("noise", [0, 0.1, 1])
+def test_independent_panels_have_no_information(rng, noise):
+    group = rng.permutation(5000) // 10
+    x, y = rng.normal(size=(2, 500))[:, group] + [[0], [noise]] * rng.normal(size=5000)
+    assert abs(om.mutual_info(x, y, groups=group)) < 0.06
+
+
+def test_independent_rows_get_no_window(rng):
+    x, noise = rng.normal(size=(2, 2000))
+    assert settled(x, x + noise)["window"] == 0
+    assert om.mutual_info(x, x + noise) == om.mutual_info(x, x + noise, window=0)
+    assert settled(*slow(rng, 2000, 0.99, count=2))["window"] > 5
+
+
+def test_any_number_of_threads(rng):
+    x, y, z = slow(rng, 40_000, 0.99, count=3)
+    for given in (None, z):
+        assert om.mutual_info(x, y, given, n_jobs=1) == om.mutual_info(x, y, given, n_jobs=3)

@@ -31,7 +31,7 @@ struct Thresholds {
 };
 constexpr Thresholds kFirstLook{3.0, 31, 3.0, false};
 constexpr Thresholds kSecondLook{3.1, 34, 3.2, true};
-constexpr Thresholds kLastLook{2.8, 34, 3.2, true};
+constexpr Thresholds kSlowOnly{HUGE_VAL, HUGE_VAL, 3.2, true};
 
 constexpr std::size_t kRuns = 32;
 constexpr std::size_t kShortestRun = 128;
@@ -248,8 +248,12 @@ bool explains(const Bins& runs, Signal signal) {
   const std::size_t fitted = runs.remove_from(signal);
   // So many runs would follow a wandering series too.
   if (fitted > signal.size() / 5) return false;
-  if (centre(signal) <= 1e-9 * variance) return true;
-  if (is_serial(signal, fitted, kLastLook)) return false;
+  const double left = centre(signal);
+  if (left <= 1e-9 * variance) return true;
+  // Rows that alternate, as two sexes may, add nothing to a slow pattern's chance findings.
+  if (left > 0.95 * variance || lag_z(signal, 1, left, true) > 2.8 ||
+      is_serial(signal, fitted, kSlowOnly))
+    return false;
   // The spread may change from run to run, or smoothly, but not in bursts.
   constexpr std::size_t kPieces = 6;
   Bins pieces;
@@ -270,6 +274,12 @@ bool has_sorted_pattern(const Column& column, const Context& context) {
   constexpr Row kLeastRows = 100;
   if (column.rows() < kLeastRows) return false;
   const Signal signal = signal_of(column, spread_runs(column.rows(), kShortestRun), context);
+  if (column.is_label()) {
+    // A label that is nested in the sort key has a few runs for each of its classes.
+    constexpr std::ptrdiff_t kMostRuns = 12;
+    Signal runs = signal;
+    if (std::ranges::unique(runs).begin() - runs.begin() <= kMostRuns) return true;
+  }
   return explains(monotone_runs(signal), signal) || explains(level_runs(signal), signal);
 }
 
