@@ -25,7 +25,7 @@ def recording(rng: Generator, n: int = 20_000) -> tuple[Any, Any]:
     return calcium + 0.05 * rng.normal(size=calcium.shape), behaviour
 
 
-@apart("driada", python="3.12")
+@apart("driada", python="3.13")
 def driada_fft(cells: Any, behaviour: Any) -> Any:
     """Its engine alone, without the objects and the fitted tails of its pipeline."""
     import numpy as np
