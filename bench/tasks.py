@@ -294,7 +294,7 @@ def _sum(given: Array) -> Array:
 
 _EFFECTS: dict[str, Change] = {
     "sum": _sum,
-    "2 |sum|": lambda z: 2 * np.abs(_sum(z)),
+    "absolute sum": lambda z: 2 * np.abs(_sum(z)),
     "sine": lambda z: 2 * np.sin(2 * z[:, 0] + z[:, 1]),
     "product and square": lambda z: z[:, 0] * z[:, 1] + z[:, 2] ** 2,
     "sum of squares": lambda z: _sum(z**2),

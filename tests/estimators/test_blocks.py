@@ -111,3 +111,13 @@ def test_the_same_bits_in_any_order_on_any_threads_and_instructions(rng, conditi
             assert estimate(x, y, given) == expected
     finally:
         _core.set_simd_level(active)
+
+
+def test_more_rows_or_columns_than_links_are_fitted_on(rng):
+    x, y = rng.normal(size=(2, 40_000, 4))
+    assert estimate(x, x + y) == pytest.approx(2 * np.log(2), abs=0.03)
+    assert estimate(x, np.c_[x[:, 0] ** 2 + y[:, 0] / 2, y[:, 1:]]) == pytest.approx(
+        SQUARE, abs=0.04
+    )
+    wide = rng.normal(size=(ROWS, 150))
+    assert estimate(wide, wide[:, 0] + y[:ROWS, 0]) == pytest.approx(np.log(2) / 2, abs=0.05)
