@@ -241,6 +241,7 @@ def _selection_method(command: argparse.ArgumentParser) -> None:
 
 def _select(command: argparse.ArgumentParser) -> None:
     _target(command)
+    _rows(command)
     _selection_method(command)
     command.add_argument(
         "--n-features", **_at_least(1), help="how many to pick (default: a statistical stop)"
