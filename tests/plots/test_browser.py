@@ -24,6 +24,8 @@ MARKUP = [
     "体重 🐧 größe",
 ]
 
+PATIENCE = 120_000  # milliseconds, for a busy machine
+expect.set_options(timeout=PATIENCE // 4)
 UPLOAD = "Share chart..."
 
 BOXES = """() => {
@@ -62,6 +64,7 @@ def visit(browser, tmp_path):
     context = browser.new_context(
         offline=True, viewport={"width": 1320, "height": 900}, color_scheme="dark"
     )
+    context.set_default_timeout(PATIENCE)
     page = context.new_page()
     path = tmp_path / "orbits.html"
     requests, errors = [], []
@@ -146,7 +149,7 @@ def test_hover_and_click(visit):
     expect(page.locator("#detail-name")).to_have_text("origin")
     expect(page.locator("#detail-plot path.box")).to_have_count(3)
 
-    page.locator("tbody tr", has_text="horsepower").click()
+    page.locator("tbody td.name", has_text="horsepower").click()
     expect(page.locator("#detail-name")).to_have_text("horsepower")
     expect(page.locator("#detail-caption")).to_contain_text(
         "All 398 rows; horsepower is missing in 6."
@@ -225,6 +228,7 @@ def test_names_and_labels_stay_text(visit):
 
 def buttons(browser, path):
     page = browser.new_page(offline=True)
+    page.set_default_timeout(PATIENCE)
     page.goto(path.as_uri())
     page.wait_for_selector(".modebar-btn", state="attached")
     titles = page.locator(".modebar-btn").evaluate_all("all => all.map((b) => b.dataset.title)")

@@ -67,7 +67,9 @@ def test_gaps_at_random_are_no_finding(report, table):
 
 
 def test_a_leak_and_a_reversal_are_named(report):
-    assert list(report(datasets.load_titanic(), "survived").findings["leaks"]) == ["alive"]
+    titanic = report(datasets.load_titanic(), "survived").findings
+    assert list(titanic["leaks"]) == ["alive"]
+    assert titanic["strongest"]["alive"].endswith("from 0% for “no” to 100% for “yes”")
     penguins = report(datasets.load_penguins(), "body_mass_g", given="species")
     assert list(penguins.findings["reversals"]) == ["bill_depth_mm"]
     assert "for lack of body_mass_g: 2 rows" in penguins.lead

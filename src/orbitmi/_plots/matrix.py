@@ -85,10 +85,12 @@ def plot_matrix(
         zmin=0,
         zmax=1,
         colorscale=[(0, palette.disc), (1, palette.negative)],
-        colorbar={"title": {"text": "r_info"}, "thickness": 12, "outlinewidth": 0},
+        colorbar={"title": {"text": "r_info", "side": "right"}, "thickness": 12, "outlinewidth": 0},
     )
     if count <= _MAX_ANNOTATED:
-        heatmap.update(texttemplate="%{z:.2f}", textfont={"size": 11}, xgap=1, ygap=1)
+        # Plotly's own choice would be grey on the dark theme's brightest cells.
+        font = {"size": 11, "color": palette.ink if theme == "dark" else None}
+        heatmap.update(texttemplate="%{z:.2f}", textfont=font, xgap=1, ygap=1)
     axis = {
         "tickvals": list(range(0, count, step)),
         "ticktext": names[::step],

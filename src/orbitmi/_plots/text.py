@@ -36,7 +36,7 @@ def counted(count: int, noun: str) -> str:
 
 def percent(share: float) -> str:
     """Return "28%", with more digits where a share would round to none or all."""
-    edge = min(share, 1 - share)
+    edge = round(min(share, 1 - share), 9)
     places = max(-math.floor(math.log10(edge)) - 1, 0) if edge > 0 else 0
     return f"{share:.{places}%}"
 

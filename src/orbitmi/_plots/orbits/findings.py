@@ -164,8 +164,8 @@ def _selection(table: pd.DataFrame, profile: Profile) -> Finding:
     picks = _picks(table)
     words = "No column is selected: none adds more than noise would."
     if len(picks):
-        words = f"{counted(len(picks), 'column')} of {len(table):,}, in the order of their choice."
-        words += " Each adds to those before it." * (len(picks) > 1)
+        words = f"{counted(len(picks), 'column')} of {len(table):,}"
+        words += ", each adding to those before it." if len(picks) > 1 else "."
         others = table.loc[~table["selected"], "reason"]
         if redundant := int(others.str.startswith("redundant").sum()):
             words += f" Of the rest, {redundant:,} repeat{'s' * (redundant == 1)} what these tell."
