@@ -103,6 +103,13 @@ def bnlearn_hartemink(table: Array) -> Reported:
     return _reported(["Rscript", Path(__file__).with_name("hartemink.R")], table)
 
 
+def praznik_scores(table: Array, classes: Array) -> Reported:
+    if shutil.which("Rscript") is None:
+        raise MissingPeerError("praznik needs Rscript on the PATH")
+    columns = np.column_stack([table, classes]).astype(np.float64)
+    return _reported(["Rscript", Path(__file__).with_name("praznik.R")], columns)
+
+
 @functools.cache
 def _nanoflann_program() -> Path:
     build = scratch() / "nanoflann"

@@ -91,6 +91,7 @@ def estimators() -> Iterator[Race]:
         partial(om.independence_test, method="chi2"),
         "SciPy",
         scipy_chi2,
+        10,
     )
 
 

@@ -21,6 +21,7 @@ py::array_t<T> to_array(const std::vector<T>& items) {
 
 void bind_columns(py::module_& m);
 void bind_estimates(py::module_& m);
+void bind_tally(py::module_& m);
 void bind_tables(py::module_& m);
 void bind_tree(py::module_& m);
 void bind_nulls(py::module_& m);

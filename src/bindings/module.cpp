@@ -11,6 +11,7 @@ PYBIND11_MODULE(_core, m) {
   orbitmi::bindings::bind_pairs(m);
   orbitmi::bindings::bind_series(m);
   orbitmi::bindings::bind_selection(m);
+  orbitmi::bindings::bind_tally(m);
   m.def("simd_levels", &orbitmi::simd_levels);
   m.def("simd_level", &orbitmi::simd_level);
   m.def("set_simd_level", &orbitmi::set_simd_level);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <vector>
 
+#include "columns/levels.hpp"
 #include "runtime/random.hpp"
 
 namespace orbitmi {
@@ -65,7 +66,7 @@ bool levels_are_unordered(const Column& column, const Score& score, const Contex
 }  // namespace
 
 bool acts_as_codes(const Column& column, const Column& other, const Context& context) {
-  if (!may_be_codes(column)) return false;
+  if (is_sparse(column) || is_sparse(other) || !may_be_codes(column)) return false;
   if (!other.is_label()) {
     const std::int32_t* scores = other.scores();
     return levels_are_unordered(column, [scores](Row row) { return scores[row]; }, context);

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <numeric>
 #include <stdexcept>
 #include <utility>
 
+#include "columns/levels.hpp"
 #include "columns/sort.hpp"
 #include "kernels/kernels.hpp"
 #include "runtime/random.hpp"
@@ -139,17 +141,29 @@ Partition Column::levels(const Context& context) const {
           {order_.begin(), order_.end()}};
 }
 
-bool Column::has_few_levels() const {
-  const Row levels = level_count();
-  const Row present = rows() - missing_;
-  if (levels <= 2) return levels < present || levels < 2;
-  if (levels > kMostDiscreteLevels || levels * levels > present) return false;
-  Row in_thin_levels = 0;
-  for (Row level = 0; level < levels; ++level) {
-    const Row size = level_start(level + 1) - level_start(level);
-    if (size < kWellFilled) in_thin_levels += size;
+ValueCounts levels_of(const Column& column) {
+  ValueCounts levels{{}, {}, column.kind()};
+  levels.values.reserve(column.level_count());
+  levels.sizes.reserve(column.level_count());
+  for (Row level = 0; level < column.level_count(); ++level) {
+    levels.values.push_back(column.ranked_value(column.level_start(level)));
+    levels.sizes.push_back(column.level_start(level + 1) - column.level_start(level));
   }
-  return in_thin_levels <= present / 10;
+  return levels;
+}
+
+bool are_few_levels(std::span<const Row> sizes) {
+  const std::size_t levels = sizes.size();
+  if (levels > kMostDiscreteLevels) return false;
+  const Row present = std::accumulate(sizes.begin(), sizes.end(), Row{0});
+  if (levels <= 2) return levels < present || levels < 2;
+  Row in_thin_levels = 0;
+  for (const Row size : sizes) in_thin_levels += size < kWellFilled ? size : 0;
+  return levels * levels <= present && in_thin_levels <= present / 10;
+}
+
+bool Column::has_few_levels() const {
+  return level_count() <= kMostDiscreteLevels && are_few_levels(levels_of(*this).sizes);
 }
 
 // Labels are named by their first row, so that their coding does not matter.

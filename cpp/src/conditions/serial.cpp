@@ -145,6 +145,11 @@ bool is_serial(Signal signal, std::size_t fitted, const Thresholds& limit) {
   return false;
 }
 
+bool first_look(Signal signal, std::size_t levels) {
+  return (levels > 2 && is_serial(spread_of(signal), 1, kFirstLook)) ||
+         is_serial(std::move(signal), 1, kFirstLook);
+}
+
 // A fit of one straight line in each bin. Without positions, of one mean.
 struct Bins {
   std::vector<Row> bin;
@@ -359,10 +364,25 @@ bool follows_order(const Column& column, const Context& context) {
     if (column.missing() > 0)
       return follows_order(*Sample({{&column}, {}, {}}, context).x[0], context);
     if (column.level_count() < 2) return false;
-    Signal level = signal_of(column, rows_to_look_at(column.rows(), nullptr), context);
-    return (column.level_count() > 2 && is_serial(spread_of(level), 1, kFirstLook)) ||
-           is_serial(std::move(level), 1, kFirstLook);
+    return first_look(signal_of(column, rows_to_look_at(column.rows(), nullptr), context),
+                      column.level_count());
   });
+}
+
+bool follows_order(std::span<const Row> sizes,
+                   const std::function<void(std::span<Row>)>& to_levels) {
+  const Row rows = std::accumulate(sizes.begin(), sizes.end(), Row{0});
+  Signal of_level;
+  double below = 0;
+  for (const Row size : sizes) {
+    of_level.push_back(static_cast<float>((below + 0.5 * size) / rows));
+    below += size;
+  }
+  std::vector<Row> levels = rows_to_look_at(rows, nullptr);
+  to_levels(levels);
+  Signal signal(levels.size());
+  std::ranges::transform(levels, signal.begin(), [&](Row level) { return of_level[level]; });
+  return sizes.size() > 1 && first_look(std::move(signal), sizes.size());
 }
 
 bool is_sort_key(const Column& column, const Context& context) {

@@ -1,10 +1,18 @@
 // Whether the order of the rows carries dependence, as in a time series.
 #pragma once
 
+#include <functional>
+#include <span>
+
 #include "columns/sample.hpp"
 #include "orbitmi/series.hpp"
 
 namespace orbitmi {
+
+// follows_order for a complete column of ordered levels with these sizes. `to_levels` replaces
+// ascending rows by their levels.
+bool follows_order(std::span<const Row> sizes,
+                   const std::function<void(std::span<Row>)>& to_levels);
 
 // Whether the table is sorted by this complete column: its numbers only rise or only fall, or each
 // of its labels fills one run of rows.

@@ -1,37 +1,58 @@
 #include "estimators/contingency.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numbers>
+#include <numeric>
 #include <utility>
 #include <vector>
 
 #include "estimators/terms.hpp"
+#include "runtime/immortal.hpp"
 
 namespace orbitmi {
 namespace {
 
-// The sum of size log size over the groups, added to or taken from `terms`.
-void add_log_sizes(const Partition& partition, int sign, Terms& terms) {
-  const NLogN n_log_n;
-  for (Row group = 0; group < partition.groups(); ++group) {
-    const Row size = partition.size(group);
-    if (size > 1) terms.add(sign * to_fixed(n_log_n(size) / size), size);
-  }
+using Margin = Contingency::Margin;
+
+// Adds size log size to `terms` as many times as `repeats`, or takes it away.
+void add_log_size(Row size, double repeats, int sign, Terms& terms) {
+  if (size > 1) terms.add(sign * to_fixed(NLogN()(size) / size), size * static_cast<Row>(repeats));
 }
 
-// n times the entropy of `fine` within the groups of `coarse`.
-double summed_entropy(const Partition& fine, const Partition& coarse) {
+// n times the entropy of a margin within the strata.
+Terms summed_entropy(const std::vector<Margin>& margins, const std::vector<Row>& strata) {
   Terms terms;
-  add_log_sizes(coarse, 1, terms);
-  add_log_sizes(fine, -1, terms);
-  return terms.sum();
+  for (const Row size : strata) add_log_size(size, 1, 1, terms);
+  for (const Margin& margin : margins) add_log_size(margin.total, margin.repeats, -1, terms);
+  return terms;
 }
 
-// `repeats` of a stratum's rows or columns have this `total`.
-struct Margin {
-  Row stratum;
-  Row total;
-  double repeats;
+class LogFactorial {
+ public:
+  LogFactorial() {
+    static const auto& table = immortal([] {
+      std::vector<double> values(kTabulated, 0);
+      for (Row n = 2; n < kTabulated; ++n)
+        values[n] = n < 64 ? values[n - 1] + std::log(n) : stirling(n);
+      return values;
+    }());
+    table_ = table.data();
+  }
+
+  double operator()(Row n) const { return n < kTabulated ? table_[n] : stirling(n); }
+
+ private:
+  static constexpr Row kTabulated = 1 << 14;
+
+  static double stirling(double n) {
+    const double square = 1 / (n * n);
+    const double series = (1.0 / 12 - square * (1.0 / 360 - square / 1260)) / n;
+    return (n + 0.5) * std::log(n) - n + 0.5 * std::log(2 * std::numbers::pi) + series;
+  }
+
+  const double* table_;
 };
 
 struct Margins {
@@ -46,19 +67,34 @@ struct Margins {
   }
 };
 
-std::vector<Margin> margins_of(const Partition& margin, const Partition& strata) {
-  std::vector<std::pair<Row, Row>> totals(margin.groups());
-  for (Row group = 0; group < margin.groups(); ++group) {
-    totals[group] = {strata.group_of(margin.member(group)), margin.size(group)};
+// Sorts margins that each stand for one row or column, and joins the equal ones.
+std::vector<Margin> joined(std::vector<Margin> margins) {
+  const auto key = [](const Margin& margin) { return std::pair(margin.stratum, margin.total); };
+  std::ranges::sort(margins, std::less(), key);
+  std::size_t count = 0;
+  for (const Margin& margin : margins) {
+    if (count > 0 && key(margins[count - 1]) == key(margin)) {
+      ++margins[count - 1].repeats;
+    } else {
+      margins[count++] = margin;
+    }
   }
-  std::sort(totals.begin(), totals.end());
-  std::vector<Margin> margins;
-  for (std::size_t i = 0; i < totals.size(); ++i) {
-    if (i == 0 || totals[i] != totals[i - 1])
-      margins.push_back({totals[i].first, totals[i].second, 0});
-    ++margins.back().repeats;
-  }
+  margins.resize(count);
   return margins;
+}
+
+std::vector<Margin> margins_of(const Partition& margin, const Partition& strata) {
+  std::vector<Margin> margins(margin.groups());
+  for (Row group = 0; group < margin.groups(); ++group) {
+    margins[group] = {strata.group_of(margin.member(group)), margin.size(group), 1};
+  }
+  return joined(std::move(margins));
+}
+
+std::vector<Margin> margins_of(std::span<const Row> totals) {
+  std::vector<Margin> margins(totals.size());
+  std::ranges::transform(totals, margins.begin(), [](Row total) { return Margin{0, total, 1}; });
+  return joined(std::move(margins));
 }
 
 // The variance of chi-squared over tables with these margins (Haldane 1940, Dawson 1954).
@@ -97,7 +133,7 @@ class CellMoments {
     const double log_expected = std::log(expected);
     double mean = 0;
     double covariance = 0;
-    for (Outcome& outcome : outcomes_) {
+    for (Outcome& outcome : outcomes()) {
       const double c = outcome.count;
       outcome.term = n_log_n(outcome.count) - c * log_expected - (c - expected);
       mean += outcome.probability * outcome.term;
@@ -110,8 +146,9 @@ class CellMoments {
     // freedom, which is exact for large counts.
     const double freedom = (1 - a / n) * (1 - b / n);
     const double slope = covariance / (expected * freedom * n / (n - 1));
-    for (const Outcome& outcome : outcomes_) {
-      const double residual = (outcome.term - mean - slope * (outcome.count - expected)) / freedom;
+    const double inverse = 1 / freedom;
+    for (const Outcome& outcome : outcomes()) {
+      const double residual = (outcome.term - mean - slope * (outcome.count - expected)) * inverse;
       const double weight = repeats * outcome.probability * freedom;
       sums.variance += weight * residual * residual;
       sums.third += weight * residual * residual * residual;
@@ -126,33 +163,68 @@ class CellMoments {
     double term;
   };
 
+  std::span<Outcome> outcomes() { return std::span(outcomes_).first(count_); }
+
   // Outwards from the mode, until the probabilities no longer matter.
   void enumerate(double n, double a, double b) {
-    constexpr double kNegligible = 1e-15;
+    const double sd = std::sqrt(a * b * (n - a) * (n - b) / (n * n * (n - 1)));
     const auto mode = static_cast<Row>((a + 1) * (b + 1) / (n + 2));
-    const auto rise = [&](double c) { return (a - c) * (b - c) / ((c + 1) * (n - a - b + c + 1)); };
-    outcomes_.assign(1, {mode, 1, 0});
-    double weight = 1;
-    for (Row c = mode; c < std::min(a, b) && weight > kNegligible; ++c) {
-      outcomes_.push_back({c + 1, weight *= rise(c), 0});
-    }
-    weight = 1;
-    for (Row c = mode; c > std::max(a + b - n, 0.0) && weight > kNegligible; --c) {
-      outcomes_.push_back({c - 1, weight /= rise(c - 1), 0});
+    const auto least = static_cast<Row>(std::max(a + b - n, 0.0));
+    const auto most = static_cast<Row>(std::min(a, b));
+    outcomes_[0] = {mode, 1, 0};
+    count_ = 1;
+    // weight(count, that of the count before it)
+    const auto walk = [&](Row step, const auto& up, const auto& down) {
+      constexpr double kNegligible = 1e-15;
+      double weight = 1;
+      for (Row c = mode; c + step <= most && weight > kNegligible && count_ < kMost / 2;
+           c += step) {
+        outcomes_[count_++] = {c + step, weight = up(c + step, weight), 0};
+      }
+      weight = 1;
+      for (Row c = mode; c >= least + step && weight > kNegligible && count_ < kMost; c -= step) {
+        outcomes_[count_++] = {c - step, weight = down(c - step, weight), 0};
+      }
+    };
+    if (sd < kWide) {
+      const auto rise = [&](double c) {
+        return (a - c) * (b - c) / ((c + 1) * (n - a - b + c + 1));
+      };
+      walk(
+          1, [&](Row c, double weight) { return weight * rise(c - 1); },
+          [&](Row c, double weight) { return weight / rise(c); });
+    } else {
+      // Sums over a smooth bell lose nothing on a grid somewhat finer than its width.
+      const auto log_ways = [&](Row c) {
+        return log_factorial_(c) + log_factorial_(static_cast<Row>(a - c)) +
+               log_factorial_(static_cast<Row>(b - c)) +
+               log_factorial_(static_cast<Row>(n - a - b + c));
+      };
+      const auto weight = [&, at_mode = log_ways(mode)](Row c, double) {
+        return std::exp(at_mode - log_ways(c));
+      };
+      walk(static_cast<Row>(sd / 1.4), weight, weight);
     }
     double total = 0;
-    for (const Outcome& outcome : outcomes_) total += outcome.probability;
-    for (Outcome& outcome : outcomes_) outcome.probability /= total;
+    for (const Outcome& outcome : outcomes()) total += outcome.probability;
+    const double unit = 1 / total;
+    for (Outcome& outcome : outcomes()) outcome.probability *= unit;
   }
 
-  std::vector<Outcome> outcomes_;
+  // From this standard deviation on, counts near the ends of their range no longer matter.
+  static constexpr double kWide = 6;
+  static constexpr std::size_t kMost = 256;
+
+  LogFactorial log_factorial_;
+  std::array<Outcome, kMost> outcomes_;
+  std::size_t count_ = 0;
 };
 
 void add_stratum(double n, const Margins& rows, const Margins& columns, bool higher,
                  Cumulants& sums, const Context& context) {
   // The margins fix whatever part of the slopes is a row effect plus a column effect. The rest
   // varies as in a two-way analysis of variance.
-  CellMoments cell;
+  CellMoments cell;  // NOLINT(*-member-init)
   std::vector<double> column_effects(columns.last - columns.first, 0);
   double mean_effect = 0;
   double linear = 0;
@@ -181,39 +253,64 @@ void add_stratum(double n, const Margins& rows, const Margins& columns, bool hig
 }  // namespace
 
 double shannon_entropy(const Partition& partition) {
-  return summed_entropy(partition, Partition(partition.rows())) / partition.rows();
+  Terms terms;
+  add_log_size(partition.rows(), 1, 1, terms);
+  for (Row group = 0; group < partition.groups(); ++group) {
+    add_log_size(partition.size(group), 1, -1, terms);
+  }
+  return terms.sum() / partition.rows();
 }
 
 Contingency::Contingency(const Sample& sample, const Context& context)
+    : context_(context), rows_(sample.rows()) {
+  const Partition z = cross_levels(sample.given, Partition(rows_), context);
+  const Partition xz = cross_levels(sample.x, z, context);
+  const Partition yz = cross_levels(sample.y, z, context);
+  const Partition cells = cross_levels(sample.y, xz, context);
+  for (Row stratum = 0; stratum < z.groups(); ++stratum) strata_.push_back(z.size(stratum));
+  xz_ = margins_of(xz, z);
+  yz_ = margins_of(yz, z);
+  cells_.reserve(cells.groups());
+  context.serial_blocks(rows_ > 0 ? cells.groups() : 0, [&](std::size_t begin, std::size_t end) {
+    for (auto cell = static_cast<Row>(begin); cell < end; ++cell) {
+      const Row row = cells.member(cell);
+      cells_.push_back({z.group_of(row), cells.size(cell), xz.size_at(row), yz.size_at(row)});
+    }
+  });
+}
+
+Contingency::Contingency(std::span<const Row> x, std::span<const Row> y,
+                         std::span<const Cell> cells, const Context& context)
     : context_(context),
-      z_(cross_levels(sample.given, Partition(sample.rows()), context)),
-      xz_(cross_levels(sample.x, z_, context)),
-      yz_(cross_levels(sample.y, z_, context)),
-      cells_(cross_levels(sample.y, xz_, context)) {}
+      rows_(std::accumulate(x.begin(), x.end(), Row{0})),
+      strata_{rows_},
+      xz_(margins_of(x)),
+      yz_(margins_of(y)) {
+  cells_.reserve(cells.size());
+  for (const Cell& cell : cells) cells_.push_back({0, cell.count, x[cell.x], y[cell.y]});
+}
 
 double Contingency::information() const {
-  Terms terms;
-  add_log_sizes(cells_, 1, terms);
-  add_log_sizes(z_, 1, terms);
-  add_log_sizes(xz_, -1, terms);
-  add_log_sizes(yz_, -1, terms);
-  return terms.sum() / z_.rows();
+  Terms terms = summed_entropy(xz_, strata_);
+  for (const Entry& cell : cells_) add_log_size(cell.count, 1, 1, terms);
+  for (const Margin& margin : yz_) add_log_size(margin.total, margin.repeats, -1, terms);
+  return terms.sum() / rows_;
 }
 
 // Calls body(size, row margins, column margins).
 template <class Body>
 void Contingency::for_each_stratum(const Body& body) const {
-  const std::vector<Margin> rows = margins_of(xz_, z_);
-  const std::vector<Margin> columns = margins_of(yz_, z_);
+  const std::vector<Margin>& rows = xz_;
+  const std::vector<Margin>& columns = yz_;
   Margins a{rows.data(), rows.data()};
   Margins b{columns.data(), columns.data()};
-  for (Row stratum = 0; stratum < z_.groups(); ++stratum) {
+  for (Row stratum = 0; stratum < strata_.size(); ++stratum) {
     for (a.first = a.last; a.last != rows.data() + rows.size() && a.last->stratum == stratum;)
       ++a.last;
     for (b.first = b.last; b.last != columns.data() + columns.size() && b.last->stratum == stratum;)
       ++b.last;
     if (stratum % 1024 == 1023) context_.check();
-    if (a.count() > 1 && b.count() > 1) body(static_cast<double>(z_.size(stratum)), a, b);
+    if (a.count() > 1 && b.count() > 1) body(static_cast<double>(strata_[stratum]), a, b);
   }
 }
 
@@ -223,12 +320,12 @@ Estimate Contingency::adjusted_information(bool describe_null) const {
     add_stratum(n, rows, columns, describe_null, chance, context_);
   });
 
-  const double n = z_.rows();
+  const double n = rows_;
   Estimate estimate;
-  estimate.rows = z_.rows();
+  estimate.rows = rows_;
   // The larger entropy magnifies noise least, where one label is nearly an identifier.
-  const double most = std::max(summed_entropy(xz_, z_), summed_entropy(yz_, z_));
-  const double least = std::min(summed_entropy(xz_, z_), summed_entropy(yz_, z_));
+  const auto [least, most] =
+      std::minmax({summed_entropy(xz_, strata_).sum(), summed_entropy(yz_, strata_).sum()});
   if (least - chance.mean <= 1e-9 * most) return estimate;  // the margins allow no other value
   const double scale = most / (most - chance.mean);
   estimate.value = (information() - chance.mean / n) * scale;
@@ -242,22 +339,21 @@ Estimate Contingency::adjusted_information(bool describe_null) const {
 
 // In a stratum of N rows, chi-squared is N (sum of c^2 / (a b) - 1).
 double Contingency::chi2(bool unbiased) const {
-  std::vector<double> sums(z_.groups(), -1);
-  for (Row cell = 0; cell < cells_.groups(); ++cell) {
-    const Row row = cells_.member(cell);
-    const double count = cells_.size(cell);
-    sums[z_.group_of(row)] += count / xz_.size_at(row) * (count / yz_.size_at(row));
+  std::vector<double> sums(strata_.size(), -1);
+  for (const Entry& cell : cells_) {
+    const double count = cell.count;
+    sums[cell.stratum] += count / cell.row_total * (count / cell.column_total);
   }
   double total = 0;
-  for (Row stratum = 0; stratum < z_.groups(); ++stratum) {
-    total += std::max(sums[stratum], 0.0) * (z_.size(stratum) - (unbiased ? 1 : 0));
+  for (Row stratum = 0; stratum < strata_.size(); ++stratum) {
+    total += std::max(sums[stratum], 0.0) * (strata_[stratum] - (unbiased ? 1 : 0));
   }
   return total;
 }
 
 TableTest Contingency::test() const {
   TableTest test;
-  test.rows = z_.rows();
+  test.rows = rows_;
   test.g2 = std::max(2 * information() * test.rows, 0.0);
   test.chi2 = chi2(false);
   test.unbiased_chi2 = chi2(true);

@@ -10,6 +10,7 @@
 #include "estimators/contingency.hpp"
 #include "estimators/copula.hpp"
 #include "estimators/knn.hpp"
+#include "estimators/sparse.hpp"
 
 namespace orbitmi {
 namespace {
@@ -55,7 +56,7 @@ void describe_null(const Terms& terms, double k, bool shared, Estimate& result) 
   result.null_sd = std::sqrt(variance) / rows;
   const double carrying_rows = terms.squares() * terms.squares() / terms.fourths();
   result.null_skew = std::sqrt(k / carrying_rows);
-  result.null_is_rough = carrying_rows < 20 * k;
+  result.null_is_rough = is_rough(carrying_rows, k);
 }
 
 Estimate estimate(const Sample& sample, const Options& options, const Context& context) {
@@ -67,6 +68,9 @@ Estimate estimate(const Sample& sample, const Options& options, const Context& c
     if (options.method == Method::lnc) {
       check_lnc(sample, options);
       if (rows <= static_cast<Row>(options.k)) return {kNaN, rows};
+    }
+    if (const auto pair = SparsePair::of(sample, options)) {
+      return SparseEstimator(*pair->y, options, context).estimate(pair->x, context);
     }
     return from_neighbours(sample, options, context);
   }

@@ -12,9 +12,6 @@
 namespace orbitmi {
 namespace {
 
-// Exact terms stray less than searched ones of the same size; see describe_null.
-constexpr double kCellShare = 0.3;
-
 // settle_tied_cells row by row, since each excludes other rows. `spaces` are the cells, xz, yz and
 // z.
 Wanted settle_tied_rows(const KnnProblem& problem, const std::array<const Partition*, 4>& spaces,

@@ -44,6 +44,12 @@ Terms ranked_pair(const KnnProblem& problem, const Wanted& wanted, const Context
 // Whether so few rows are tied that they seldom have the very same neighbours.
 bool mostly_distinct(const Column& column);
 
+// Exact terms stray less than searched ones of the same size; see describe_null.
+inline constexpr double kCellShare = 0.3;
+
+// Whether an estimate rests on too few rows for its moments to give a tail.
+inline bool is_rough(double carrying_rows, double k) { return carrying_rows < 20 * k; }
+
 // Fills the fields about the null of an estimate that has its rows. `shared` says that many rows
 // have the very same neighbours.
 void describe_null(const Terms& terms, double k, bool shared, Estimate& result);

@@ -7,6 +7,7 @@
 #include "conditions/serial.hpp"
 #include "conditions/shuffler.hpp"
 #include "estimators/knn.hpp"
+#include "estimators/sparse.hpp"
 
 namespace orbitmi {
 namespace {
@@ -32,6 +33,12 @@ void draw_estimates(const Sample& sample, const Options& options, const Shuffle&
                     Search search, FitCache& cache, double* out, const Context& context) {
   if (sample.x.empty() || sample.y.empty() || shuffle.draws == 0) {
     return void(std::fill_n(out, 1 + shuffle.draws, estimate(sample, options, context).value));
+  }
+  if (const auto pair = SparsePair::of(sample, options);
+      pair && shuffle.scheme == Scheme::permute) {
+    const SparseEstimator estimator(*pair->y, options, context);
+    out[0] = estimator.estimate(pair->x, context).value;
+    return estimator.draw(pair->x, shuffle, out + 1, context);
   }
   const bool exact = options.method == Method::plugin || options.method == Method::chi2;
   const Context setup = context.sized_for(sample.rows());

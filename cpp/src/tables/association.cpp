@@ -9,6 +9,7 @@
 #include "conditions/shuffler.hpp"
 #include "conditions/tune.hpp"
 #include "estimators/contingency.hpp"
+#include "tables/rank_tests.hpp"
 
 namespace orbitmi {
 namespace {
@@ -23,44 +24,18 @@ struct MidRanks {
       std::transform(
           column.scores(), column.scores() + rows, by_row.begin(),
           [rows, shift = column.shift()](auto score) { return 2 * (score >> shift) + 1 - rows; });
-      squares = n * (n * n - 1) / 3;
-      excess_kurtosis = -1.2 * (n * n + 1) / (n * n - 1);
+      shape = {n, n * (n * n - 1) / 3, 0, -1.2 * (n * n + 1) / (n * n - 1)};
       return;
     }
-    double cubes = 0;
-    double fourths = 0;
-    for (Row level = 0, levels = column.level_count(); level < levels; ++level) {
-      const Row begin = column.level_start(level);
-      const Row end = column.level_start(level + 1);
-      const std::int32_t rank = static_cast<std::int32_t>(begin + end) - rows;
-      for (Row i = begin; i < end; ++i) by_row[column.order()[i]] = rank;
-      const double square = static_cast<double>(end - begin) * rank * rank;
-      squares += square;
-      cubes += square * rank;
-      fourths += square * rank * rank;
-    }
-    skew = cubes / n / std::pow(squares / n, 1.5);
-    excess_kurtosis = fourths * n / (squares * squares) - 3;
+    const auto start = [&](Row level) { return column.level_start(level); };
+    shape = rank_levels(column.level_count(), start, [&](Row level, std::int32_t rank) {
+      for (Row i = start(level), end = start(level + 1); i < end; ++i)
+        by_row[column.order()[i]] = rank;
+    });
   }
 
   Buffer<std::int32_t> by_row;
-  double squares = 0;
-  double skew = 0;
-  double excess_kurtosis;
-};
-
-struct Products {
-  double xx = 0;
-  double yy = 0;
-  double xy = 0;
-  // The variance of xy over permutations within strata.
-  double xy_variance = 0;
-
-  bool varies() const { return xx > 0 && yy > 0; }
-  double correlation() const {
-    return varies() ? std::clamp(xy / (std::sqrt(xx) * std::sqrt(yy)), -1.0, 1.0)
-                    : Correlation::kNone;
-  }
+  RankShape shape;
 };
 
 // Sums of products of x(row) and y(row) about the means of each row's stratum. `arranged` lists
@@ -114,33 +89,10 @@ auto clipped(const Column& column, Row extreme) {
   return [=](Row row) { return std::min(std::max(values[row], low), high) * scale - median; };
 }
 
-void test_spearman(const MidRanks& x, const MidRanks& y, const Products& products,
-                   Correlation& result) {
-  if (!products.varies() || products.xy_variance <= 0) return;
-  // Over permutations, a sum of products has these moments, to first order in 1 / n. A gamma
-  // distribution's excess kurtosis is 1.5 times its squared skewness.
-  const auto n = static_cast<double>(x.by_row.size());
-  const double skew = std::copysign(1.0, products.xy) * x.skew * y.skew / std::sqrt(n);
-  const double kurtosis = (x.excess_kurtosis * y.excess_kurtosis - 6) / n;
-  result.rank_statistic = products.xy * products.xy / products.xy_variance;
-  result.rank_df = 1;
-  result.rank_skew = std::max({0.0, skew, std::sqrt(std::max(kurtosis, 0.0) / 1.5)});
-}
-
 void test_kruskal_wallis(const MidRanks& ranks, const Partition& groups, Correlation& result) {
   std::vector<double> sums(groups.groups());
   for (Row row = 0; row < groups.rows(); ++row) sums[groups.group_of(row)] += ranks.by_row[row];
-  // Heavy ties give a small group's mean rank a tail far heavier than normal, so it is left out.
-  const double least = 30 * std::max(ranks.skew * ranks.skew, ranks.excess_kurtosis);
-  double between = 0;
-  Row used = 0;
-  for (Row group = 0; group < groups.groups(); ++group) {
-    if (groups.size(group) < least) continue;
-    between += sums[group] * sums[group] / groups.size(group);
-    ++used;
-  }
-  result.rank_statistic = between / ranks.squares * (groups.rows() - 1);
-  result.rank_df = used == groups.groups() ? used - 1 : used;
+  test_kruskal_wallis(ranks.shape, sums, [&](Row group) { return groups.size(group); }, result);
 }
 
 Correlation correlate(const Variables& variables, const Context& context) {
@@ -152,10 +104,7 @@ Correlation correlate(const Variables& variables, const Context& context) {
   Correlation result;
   if (x.level_count() <= 1 || y.level_count() <= 1) return result;
 
-  // Two labels are as good as ordered for a test, though not for a sign.
-  const auto unordered = [](const Column& c) {
-    return c.kind() == Kind::nominal && c.level_count() > 2;
-  };
+  const auto unordered = [](const Column& c) { return is_unordered(c.kind(), c.level_count()); };
   if (unordered(x) || unordered(y)) {
     if (unordered(x) != unordered(y) && sample.given.empty()) {
       test_kruskal_wallis(MidRanks(unordered(x) ? y : x), (unordered(x) ? x : y).levels(context),
@@ -177,10 +126,10 @@ Correlation correlate(const Variables& variables, const Context& context) {
   };
   const Products of_ranks = products([&](Row row) { return x_ranks.by_row[row]; },
                                      [&](Row row) { return y_ranks.by_row[row]; });
-  test_spearman(x_ranks, y_ranks, of_ranks, result);
+  test_spearman(x_ranks.shape, y_ranks.shape, of_ranks, result);
   if (x.kind() == Kind::nominal || y.kind() == Kind::nominal) return result;
 
-  const Row extreme = std::min<Row>(std::max<Row>(rows / 200, 2), (rows - 1) / 8);
+  const Row extreme = extreme_rows(rows);
   result.spearman = of_ranks.correlation();
   result.pearson = products(clipped(x, 0), clipped(y, 0)).correlation();
   result.clipped_pearson = products(clipped(x, extreme), clipped(y, extreme)).correlation();

@@ -5,7 +5,8 @@ look dependent. But rounded tables repeat rows by chance, and those repeats are 
 in that chance also makes near-copies, which agree in all columns but one.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ FEW_LEVELS = 32
 _COMMON_SHARE = 0.05
 # Pairs of copies must outnumber pairs of near-copies this many times over.
 _BEYOND_CHANCE = 4
+_FULLEST = 32
 
 
 def first_copies(columns: Callable[[], Iterator[Values]], n_rows: int) -> NDArray[np.intp] | None:
@@ -30,14 +32,49 @@ def first_copies(columns: Callable[[], Iterator[Values]], n_rows: int) -> NDArra
     """
     if not _has_repeats(columns(), n_rows):
         return None
-    rows, suspect = _hash_rows(columns(), n_rows)
+    return _unless_chance(*_hash_rows(columns(), n_rows), enumerate(columns()))
+
+
+def first_sparse_copies(aside: Sequence[Values], matrix: Any) -> NDArray[np.intp] | None:
+    """The same for some columns and a CSC matrix, at a cost that follows its stored values."""
+    n_rows, width = matrix.shape
+    stored = np.diff(matrix.indptr)
+    hashes, uncommon = _hash_rows(aside, n_rows)
+    if np.count_nonzero(stored >= FEW_LEVELS) + uncommon.max() < 2:
+        return None
+    data, rows = matrix.data.astype(np.float64), matrix.indices
+    columns = np.repeat(np.arange(width), stored)
+    entries = column_hash(data, columns + len(aside))
+    np.add.at(hashes, rows, entries - column_hash(np.zeros(data.size), columns + len(aside)))
+    if equal_pairs(hashes[np.bincount(rows, minlength=n_rows) + uncommon >= 2]) == 0:
+        return None
+    _, first, level, counts = np.unique(entries, True, True, True)
+    measured = np.bincount(columns[first], minlength=width) >= FEW_LEVELS
+    telling = measured[columns] & (counts[level] <= _COMMON_SHARE * n_rows) & (abs(data) > 0)
+    uncommon += np.bincount(rows[telling], minlength=n_rows)
+    # Chance would show in the fullest columns.
+    fullest = (
+        (len(aside) + column, Values("", matrix[:, [column]].toarray()[:, 0].astype(np.float64)))
+        for column in np.argsort(-stored, kind="stable")[:_FULLEST].tolist()
+    )
+    return _unless_chance(hashes, uncommon, chain(enumerate(aside), fullest), width > _FULLEST)
+
+
+def _unless_chance(
+    rows: Hashes,
+    uncommon: NDArray[np.int64],
+    columns: Iterable[tuple[int, Values]],
+    has_others: bool = False,
+) -> NDArray[np.intp] | None:
+    """From each row's hash, and in how many continuous columns it has an uncommon value."""
+    suspect = uncommon >= 2
     suspects = rows[suspect]
     copies = equal_pairs(suspects)
     if copies == 0:
         return None
     distinct = _distinct(suspects).size
-    one_grid = True
-    for number, column in enumerate(columns()):
+    one_grid = not has_others
+    for number, column in columns:
         array = column.array[suspect]
         near_copies = equal_pairs(suspects - column_hash(array, number)) - copies
         if copies <= _BEYOND_CHANCE * near_copies:
@@ -50,10 +87,10 @@ def first_copies(columns: Callable[[], Iterator[Values]], n_rows: int) -> NDArra
     return np.flatnonzero(keep)
 
 
-def column_hash(array: Floats, column_number: int) -> Hashes:
+def column_hash(array: Floats, column_number: int | NDArray[np.intp]) -> Hashes:
     # Adding 0 turns -0 into 0, and NaNs differ in their bits.
     bits = np.where(np.isnan(array), np.inf, array + 0.0).view(np.uint64)
-    bits += np.uint64(0x9E3779B97F4A7C15 * (column_number + 1) % 2**64)
+    bits += np.array(column_number + 1, np.uint64, ndmin=1) * np.uint64(0x9E3779B97F4A7C15)
     for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         bits ^= bits >> np.uint64(31)
         bits *= np.uint64(factor)
@@ -80,16 +117,15 @@ def _has_repeats(columns: Iterator[Values], n_rows: int) -> bool:
     return equal_pairs(hashes) > 0
 
 
-def _hash_rows(columns: Iterator[Values], n_rows: int) -> tuple[Hashes, NDArray[np.bool_]]:
-    """Each row's hash, and whether it has uncommon values in two continuous columns."""
+def _hash_rows(columns: Iterable[Values], n_rows: int) -> tuple[Hashes, NDArray[np.int64]]:
     hashes = np.zeros(n_rows, np.uint64)
-    uncommon = np.zeros(n_rows, np.int32)
+    uncommon = np.zeros(n_rows, np.int64)
     for number, column in enumerate(columns):
         array = column.array
         hashes += column_hash(array, number)
         if column.nature not in ("label", "ordered"):
             uncommon += is_uncommon(array)
-    return hashes, uncommon >= 2
+    return hashes, uncommon
 
 
 def is_uncommon(array: Floats) -> NDArray[np.bool_]:

@@ -40,6 +40,11 @@ class Table:
         """The columns as the source holds them."""
         raise NotImplementedError
 
+    @property
+    def matrix(self) -> Any:
+        """The 2-D array or CSC matrix of plain numbers that holds every column, if there is one."""
+        return None
+
     def declare(self, positions: Sequence[int], declared: Declared) -> None:
         """Take the user's word for what these columns hold."""
         for position in positions:
@@ -138,8 +143,22 @@ class _ArrayTable(Table):
         super().__init__(range(array.shape[1]) if names is None else names, array.shape[0])
         self._array = array
 
+    @property
+    def matrix(self) -> Any:
+        plain = type(self._array) is np.ndarray and self._array.dtype.kind in "fiub"
+        return self._array if plain and self.row_names is None else None
+
     def fetch(self, positions: Sequence[int]) -> list[Any]:
-        return [self._array[:, position] for position in positions]
+        array, count = self._array, len(positions)
+        adjacent = count > 2 and max(positions) - min(positions) < 2 * count
+        if not (adjacent and self.matrix is not None and array.flags.c_contiguous):
+            return [array[:, position] for position in positions]
+        # Neighbouring columns share their cache lines, so copy them together, some rows at a time.
+        first, last = min(positions), max(positions)
+        columns = np.empty((last + 1 - first, self.n_rows), array.dtype)
+        for start in range(0, self.n_rows, 2048):
+            columns[:, start : start + 2048] = array[start : start + 2048, first : last + 1].T
+        return [columns[position - first] for position in positions]
 
 
 class _MappedTable(_ArrayTable):
@@ -151,6 +170,13 @@ class _SparseTable(Table):
     def __init__(self, matrix: Any) -> None:
         super().__init__(range(matrix.shape[1]), matrix.shape[0])
         self._matrix = matrix.tocsc()
+        if not self._matrix.has_canonical_format:
+            self._matrix = self._matrix.copy()
+            self._matrix.sum_duplicates()
+
+    @property
+    def matrix(self) -> Any:
+        return self._matrix if self._matrix.dtype.kind in "fiub" else None
 
     def fetch(self, positions: Sequence[int]) -> list[Any]:
         return list(self._matrix[:, list(positions)].toarray(order="F").T)
@@ -193,7 +219,9 @@ def as_table(data: Any, title: str) -> Table:
     library = library_of(data)
     if library == "pandas" and data.ndim == 2:
         table: Table
-        if set(data.dtypes) == {np.dtype(np.float64)} and data.shape[1] > data.shape[0] // 16:
+        dtypes = set(data.dtypes)
+        plain = all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in dtypes)
+        if plain and len(dtypes) == 1 and data.shape[1] > data.shape[0] // 16:
             table = _ArrayTable(data.to_numpy(), data.columns)  # a Series for each would dominate
         else:
             table = ListedTable(data.columns, [column for _, column in data.items()])

@@ -40,11 +40,13 @@ def map_batches[Result](
     study: Study,
     progress: bool | None = None,
     executor: Executor | None = None,
+    positions: Sequence[int] | None = None,
 ) -> list[Result]:
-    """Apply `work` to the study's columns, and return the results in their order."""
+    """Apply `work` to the study's columns, or to some, and return the results in their order."""
     check_executor(executor)
-    batches = list(study.table.batches(study.positions, study.settings.threads))
-    with progress_bar(len(study.positions), " columns", progress) as advance:
+    positions = study.positions if positions is None else positions
+    batches = list(study.table.batches(positions, study.settings.threads))
+    with progress_bar(len(positions), " columns", progress) as advance:
         if executor is not None:
             return _map_remotely(work, study, _split(batches), executor, advance)
         results = []

@@ -19,6 +19,8 @@ _COMMON_ROWS = 5
 # A column of names says something only through this many rows that stand out, and this share.
 _LEAST_ROWS = 10
 _LEAST_SHARE = 0.02
+# Fewer rare labels than this stay as they are.
+LEAST_POOLED = 10
 
 
 class Feature(NamedTuple):
@@ -113,11 +115,11 @@ class FeatureMaker:
         """A label that one row has alone says nothing, but that it is rare may."""
         levels, present = column.levels, column.rows - column.missing
         mostly_distinct = levels > max(present // 2, 2)
-        if self.pools and (mostly_distinct or levels > _LEAST_ROWS):
+        if self.pools and (mostly_distinct or levels > LEAST_POOLED):
             sizes = column.level_sizes
             rare = sizes < (_COMMON_ROWS if mostly_distinct and not declared else 2)
             pooled, common_rows = np.count_nonzero(rare), sizes[~rare].sum()
-            if pooled >= _LEAST_ROWS and common_rows >= _enough(present):
+            if pooled >= LEAST_POOLED and common_rows >= _enough(present):
                 column = prepared(_pooled(column, rare), _core.Kind.nominal, self.settings)
                 return Feature(column, "categorical", f"{pooled:,} rare labels were pooled")
         if mostly_distinct:

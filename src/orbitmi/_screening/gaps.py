@@ -34,13 +34,13 @@ def weigh(
     test: Callable[[Sequence[Sequence[_core.Column]]], Findings], features: Sequence[Feature]
 ) -> Evidence:
     """What each feature tells about the test's target, by its values and by its gaps."""
-    evidence = _plain(test([[feature.column] for feature in features]))
+    evidence = of_findings(test([[feature.column] for feature in features]))
     gapped = [i for i, feature in enumerate(features) if feature.gaps is not None]
     if not gapped:
         return evidence
-    of_gaps = _plain(test([[f.gaps] for f in features if f.gaps is not None]))
+    of_gaps = of_findings(test([[f.gaps] for f in features if f.gaps is not None]))
     varies = np.array([features[i].column.levels > 1 for i in gapped])
-    return _joined(evidence, of_gaps, np.array(gapped), varies)
+    return with_gaps(evidence, of_gaps, np.array(gapped), varies)
 
 
 def weigh_both(
@@ -52,7 +52,7 @@ def weigh_both(
         return evidence
     of_gaps = weigh(test_for(target.gaps), features)
     varies = np.full(len(features), target.column.levels > 1)
-    return _joined(evidence, of_gaps, np.arange(len(features)), varies)
+    return with_gaps(evidence, of_gaps, np.arange(len(features)), varies)
 
 
 def information(
@@ -81,13 +81,13 @@ def information(
     return np.where(unknown, np.nan, np.add.reduceat(terms, starts))
 
 
-def _plain(found: Findings) -> Evidence:
+def of_findings(found: Findings) -> Evidence:
     return Evidence(
         found.mi, found.pvalue, np.zeros(found.mi.size), np.ones(found.mi.size), found.rows, found
     )
 
 
-def _joined(
+def with_gaps(
     values: Evidence, gaps: Evidence, where: NDArray[np.intp], varies: NDArray[np.bool_]
 ) -> Evidence:
     """Add the term of the gaps to the entries `where`."""

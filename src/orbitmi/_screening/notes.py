@@ -1,6 +1,6 @@
 """What `screen` tells about a significant column beyond its figures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,28 +24,28 @@ _MOST_BINS = 12
 
 def remarks(
     study: Study,
-    features: Sequence[Feature],
+    is_label: NDArray[np.bool_],
+    features: Callable[[NDArray[np.intp]], Sequence[Feature]],
     evidence: Evidence,
-    real: NDArray[np.bool_],
     ceiling: float,
     lag: NDArray[np.int64],
 ) -> dict[str, NDArray[np.bool_]]:
     """Each note, with the columns that get it. `ceiling` is what the target tells about itself."""
     mi, found = evidence.mi, evidence.of_values
+    real = evidence.pvalue <= 0.05
     leaks = (mi > min(0.9 * ceiling, _LEAK_NATS)) & (ceiling > 0.01)
     # A few rows that agree with the target do not make a column a copy of it.
     leaks |= (np.abs(found.spearman) > 0.999) & (found.pvalue < 1e-6)
     most = np.log(np.maximum(found.rows, 1) / study.settings.k)
     saturated = real & (found.mi > np.maximum(most - 1, most / 2))
-    saturated &= (found.pvalue < 0.05) & (not all(y.is_label for y in study.fixed_job.y))
-    for index in np.flatnonzero(saturated):
-        saturated[index] = not features[index].column.is_label
+    target_is_label = all(y.is_label for y in study.fixed_job.y)
+    saturated &= (found.pvalue < 0.05) & ~(is_label | target_is_label)
 
     by_trend = -0.5 * np.log1p(-np.minimum(np.nan_to_num(found.spearman) ** 2, 1 - 1e-12))
     exact = real & (found.mi > np.maximum(5 * np.maximum(found.null_sd, by_trend), 0.05))
-    exact &= (evidence.in_gaps <= mi / 2) & (lag == 0)
+    exact &= (evidence.in_gaps <= mi / 2) & (lag == 0) & ~(is_label & target_is_label)
     where = np.flatnonzero(exact)
-    exact[where] = _coarse_information(study, [features[i] for i in where]) < 0.2 * found.mi[where]
+    exact[where] = _coarse_information(study, features(where)) < 0.2 * found.mi[where]
     return {
         _LEAK: real & leaks,
         _GAPS: real & (evidence.in_gaps > np.maximum(mi / 2, 0)) & (evidence.gap_pvalue <= 0.05),

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from orbitmi import _core
 from orbitmi._choices import Duplicates, Missing
 from orbitmi._columns.arguments import Argument, inferred_kind
 from orbitmi._columns.duplicates import FEW_LEVELS
@@ -17,6 +18,7 @@ from orbitmi._options import Settings
 from orbitmi._screening.batches import map_batches
 from orbitmi._screening.gaps import information
 from orbitmi._screening.study import Feature, Study
+from orbitmi._screening.tallied import left_over, tally
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,15 @@ class ModelStudy(Study):
         missing: Missing = "informative",
     ) -> Study:
         """`discrete` declares numeric columns by position; labels stay labels."""
-        declared = {
-            position: inferred_kind(Argument("x", values, discrete[position]))
-            for batch in table.batches(list(discrete))
-            for position, values in zip(batch, table.read(batch), strict=True)
-        }
+        if table.matrix is None:
+            declared = {
+                position: inferred_kind(Argument("x", values, discrete[position]))
+                for batch in table.batches(list(discrete))
+                for position, values in zip(batch, table.read(batch), strict=True)
+            }
+        else:  # of numbers alone, which need not be read
+            kinds = _core.Kind.continuous, _core.Kind.discrete
+            declared = {position: kinds[flag] for position, flag in discrete.items()}
         if library_of(target) in ("pandas", "polars"):
             # Without its name, since y is never one of X's columns here, whatever it holds.
             beside = as_table(target, "y")
@@ -101,7 +107,12 @@ def scores(study: Study) -> Floats:
     present = target.column.rows - target.column.missing
     if target.column.levels > 1 and not target.column.is_label and present <= study.settings.k:
         raise too_few_rows(study.settings.k, present)
-    return np.concatenate(map_batches(_score_batch, study, progress=False))
+    mi = np.zeros(len(study.table.names))
+    if (tallied := tally(study, tests=False)) is not None:
+        mi[tallied.positions] = tallied.information()
+    if rest := left_over(study, tallied):
+        mi[rest] = np.concatenate(map_batches(_score_batch, study, False, positions=rest))
+    return mi[study.positions]
 
 
 def _score_batch(study: Study, positions: Sequence[int]) -> Floats:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from orbitmi import _core
 from orbitmi._choices import Duplicates, Missing, RowOrder, TableMethod, Window
@@ -17,9 +18,11 @@ from orbitmi._estimators.information import linfoot
 from orbitmi._options import Settings, nats_per_unit
 from orbitmi._screening.batches import map_batches
 from orbitmi._screening.features import joined
+from orbitmi._screening.gaps import Evidence
 from orbitmi._screening.lagged import PLAIN, Measure
 from orbitmi._screening.notes import remarks
-from orbitmi._screening.study import UNSCORED, Study
+from orbitmi._screening.study import Study
+from orbitmi._screening.tallied import Tallied, left_over, tally
 from orbitmi._series.lags import Lags
 from orbitmi._significance import tails
 from orbitmi._significance.dependence import Findings
@@ -154,18 +157,23 @@ def measure(
         raise ValueError("data has no column besides the target and given; pass more columns")
     itself = study.fixed_job._replace(x=study.fixed_job.y)
     ceiling = _core.mutual_info(itself, study.settings.options(), study.settings.threads)
-    parts = map_batches(
-        partial(_measure_batch, ceiling=ceiling[0], how=how), study, progress, executor
-    )
+    tallied = tally(study, tests=True) if how == PLAIN else None
+    work, rest = partial(_measure_batch, ceiling=ceiling[0], how=how), left_over(study, tallied)
+    parts = map_batches(work, study, progress, executor, rest)
+    positions = np.array(rest, dtype=np.intp)
+    if tallied is not None:
+        parts.append(_measure_tallied(tallied, ceiling[0]))
+        positions = np.append(positions, tallied.positions)
     found = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
     tested = found.pop("tested")
     found["qvalue"] = np.ones(tested.size)
     found["qvalue"][tested] = tails.qvalues(found["pvalue"][tested])
-    found["position"] = np.array(study.positions)
-    order = np.lexsort((-found["mi"], found["pvalue"] > _LEVEL, found["qvalue"] > _LEVEL, ~tested))
+    found["position"] = positions
+    tier = np.where(tested, (found["pvalue"] > _LEVEL) + (found["qvalue"] > _LEVEL) * 2, 4)
+    order = np.lexsort((positions, -found["mi"], tier))
     frame = pd.DataFrame({key: column[order] for key, column in found.items()})
-    names = [study.table.names[position] for position in found["position"][order]]
+    names = [study.table.names[position] for position in positions[order].tolist()]
     frame.insert(0, "name", pd.Index(names, tupleize_cols=False))
     return frame
 
@@ -173,15 +181,37 @@ def measure(
 def _measure_batch(
     study: Study, positions: Sequence[int], ceiling: float, how: Measure
 ) -> dict[str, Any]:
-    settings = study.settings
     features = study.features(positions)
     evidence, lag = how.weigh(study, features)
-    found = evidence.of_values
+    is_label = np.array([feature.column.is_label for feature in features])
+    flags = remarks(
+        study, is_label, lambda some: [features[i] for i in some], evidence, ceiling, lag
+    )
+    kinds = np.array([feature.kind for feature in features], dtype=object)
+    notes = np.array([feature.note for feature in features], dtype=object)
+    scored = np.array([feature.scored for feature in features])
+    return _columns(study, kinds, scored, notes, flags, evidence, lag)
 
-    kinds = np.array([feature.kind for feature in features])
-    unscored = np.isin(kinds, UNSCORED)
-    too_few = ~unscored & np.isnan(evidence.mi)
-    tested = ~unscored & ~too_few
+
+def _measure_tallied(tallied: Tallied, ceiling: float) -> dict[str, Any]:
+    study, evidence, kinds = tallied.study, tallied.evidence(), tallied.kinds()
+    lag = np.zeros(kinds.size, np.int64)
+    flags = remarks(study, tallied.is_label, tallied.features, evidence, ceiling, lag)
+    scored = kinds != "constant"
+    return _columns(study, kinds, scored, np.where(scored, "", kinds), flags, evidence, lag)
+
+
+def _columns(
+    study: Study,
+    kinds: NDArray[np.object_],
+    scored: NDArray[np.bool_],
+    notes: NDArray[np.object_],
+    flags: dict[str, NDArray[np.bool_]],
+    evidence: Evidence,
+    lag: NDArray[np.int64],
+) -> dict[str, Any]:
+    found = evidence.of_values
+    tested = scored & ~np.isnan(evidence.mi)
     pvalue = np.where(tested, evidence.pvalue, 1.0)
     mi = np.where(tested, evidence.mi, 0.0)
     pearson, clipped, spearman = (
@@ -189,11 +219,9 @@ def _measure_batch(
     )
     # One joint outlier can make Pearson's correlation anything, but not the clipped one.
     r_mono = np.fmax(np.minimum(np.abs(pearson), np.abs(clipped)), np.abs(spearman))
-    flags = {f"too few rows for k={settings.k}": ~unscored & np.isnan(found.mi)}
-    flags |= remarks(study, features, evidence, pvalue <= _LEVEL, ceiling, lag)
-    notes = np.array([feature.note for feature in features], dtype=object)
+    flags = {f"too few rows for k={study.settings.k}": np.isnan(found.mi)} | flags
     for note, flagged in flags.items():
-        for index in np.flatnonzero(flagged):
+        for index in np.flatnonzero(flagged & scored):
             notes[index] = joined(notes[index], note)
     return {
         "kind": kinds,
@@ -218,8 +246,9 @@ def _measure_batch(
 def _nonlinearity(mi: Floats, r_mono: Floats, found: Findings, real: Any) -> Floats:
     """1 - (r_mono / r_info)^2, where the excess over a Gaussian pair's MI is more than noise."""
     excess = mi + 0.5 * np.log1p(-(np.minimum(r_mono, 1 - 1e-12) ** 2))
-    noise = found.null_sd * tails.gamma_quantile(0.975, found.null_skew)
-    beyond_noise = real & (excess > np.maximum(noise, 0))
+    beyond_noise = real & (excess > 0)
+    sd, skew = found.null_sd[beyond_noise], found.null_skew[beyond_noise]
+    beyond_noise[beyond_noise] = excess[beyond_noise] > sd * tails.gamma_quantile(0.975, skew)
     share = (r_mono / np.where(beyond_noise, linfoot(mi), 1)) ** 2
     curved = np.where(beyond_noise, np.clip(1 - share, 0, 1), 0)
     return np.asarray(np.where(np.isnan(r_mono), np.nan, curved))

@@ -1,6 +1,6 @@
 """The one test behind every p-value."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ from orbitmi._options import Settings
 from orbitmi._significance import tails
 
 type Records = NDArray[np.void]
+# For the variables with these numbers, each one's estimate and then its draws.
+type Draw = Callable[[NDArray[np.intp], _core.Shuffle], Floats]
 
 # Smaller p-values than this change no decision, even among a million columns.
 _BEYOND_DOUBT = 1e-10
@@ -92,33 +94,49 @@ class DependenceTest:
         for name in ("pearson", "clipped_pearson", "spearman"):
             getattr(found, name)[direct] = correlations[name]
         if plain.any():
-            self._test_pairs(jobs, plain, estimates, correlations[plain[direct]], found)
+            draw = self._draw(_some(jobs, plain))
+            pairs = self.of_pairs(estimates[plain], correlations[plain[direct]], draw)
+            for name in ("pvalue", "rank_pvalue", "pearson_pvalue"):
+                getattr(found, name)[plain] = getattr(pairs, name)
         for series in (False, True):
             chosen = tested & ~plain & (found.series == series)
             if chosen.any():
                 self._test_residuals(jobs, chosen, estimates, series, direct, found)
         return found
 
-    def _test_pairs(
-        self,
-        jobs: Sequence[Job],
-        chosen: NDArray[np.bool_],
-        estimates: Records,
-        correlations: Records,
-        found: Findings,
-    ) -> None:
-        estimates = estimates[chosen]
+    def of_pairs(self, estimates: Records, correlations: Records, draw: Draw) -> Findings:
+        """For plain pairs of columns on independent rows, from figures that are already known."""
         by_rank, by_information = tails.rank_pvalues(correlations), tails.moment_pvalues(estimates)
         rough = estimates["null_is_rough"] & (by_information < _UNPROMISING)
         rough &= np.fmin(by_rank, by_information) > _BEYOND_DOUBT
         if rough.any():
+            numbers = np.flatnonzero(rough)
             by_information[rough] = self._confirm(
-                _some(_some(jobs, chosen), rough), estimates[rough], _core.Scheme.permute
+                lambda some, shuffle: draw(numbers[some], shuffle),
+                estimates[rough],
+                _core.Scheme.permute,
             )
         both = np.minimum(2 * np.fmin(by_rank, by_information), 1)
-        found.pvalue[chosen] = np.where(np.isnan(by_rank), by_information, both)
-        found.rank_pvalue[chosen] = by_rank
-        found.pearson_pvalue[chosen] = tails.pearson_pvalues(correlations, estimates["rows"])
+        return Findings(
+            estimates["value"],
+            estimates["rows"].astype(np.int64),
+            estimates["null_sd"],
+            estimates["null_skew"],
+            estimates["series"],
+            np.where(np.isnan(by_rank), by_information, both),
+            by_rank,
+            tails.pearson_pvalues(correlations, estimates["rows"]),
+            correlations["pearson"],
+            correlations["clipped_pearson"],
+            correlations["spearman"],
+        )
+
+    def draws(self, jobs: Sequence[Job], shuffle: _core.Shuffle) -> Floats:
+        settings = self._settings
+        return self._residuals.draws(jobs, settings.options(), shuffle, settings.threads)
+
+    def _draw(self, jobs: Sequence[Job]) -> Draw:
+        return lambda some, shuffle: self.draws([jobs[i] for i in some.tolist()], shuffle)
 
     def _test_residuals(
         self,
@@ -140,7 +158,7 @@ class DependenceTest:
             dependent = series or any(job.groups is not None for job in jobs)
             scheme = _core.Scheme.shift if dependent else _core.Scheme.permute
             enough = np.minimum(pvalue[due], _UNPROMISING) * _INFORMATION_SHARE
-            confirmed = self._confirm(_some(jobs, due), estimates[due], scheme, enough)
+            confirmed = self._confirm(self._draw(_some(jobs, due)), estimates[due], scheme, enough)
             pvalue[due] = np.minimum(pvalue[due], confirmed / _INFORMATION_SHARE)
 
         found.pvalue[chosen] = pvalue
@@ -152,7 +170,7 @@ class DependenceTest:
 
     def _confirm(
         self,
-        jobs: Sequence[Job],
+        draw: Draw,
         estimates: Records,
         scheme: _core.Scheme,
         useful: Floats | None = None,
@@ -165,15 +183,13 @@ class DependenceTest:
             (estimates["rows"] >= _LONG) & ~estimates["null_is_rough"], _ROUNDS[-2], _ROUNDS[-1]
         )
         skew = _SHIFT_SKEW if scheme == _core.Scheme.shift else 0.0
-        pvalues = np.ones(len(jobs))
-        active = np.ones(len(jobs), bool)
-        draws = np.empty((len(jobs), 0))
+        pvalues = np.ones(estimates.size)
+        active = np.ones(estimates.size, bool)
+        draws = np.empty((estimates.size, 0))
         for total in _ROUNDS:
             drawn = draws.shape[1]
             shuffle = _core.Shuffle(scheme, settings.seed, first_draw=drawn, draws=total - drawn)
-            more = self._residuals.draws(
-                _some(jobs, active), settings.options(), shuffle, settings.threads
-            ).reshape(-1, 1 + total - drawn)
+            more = draw(np.flatnonzero(active), shuffle).reshape(-1, 1 + total - drawn)
             draws = np.hstack([draws, more[:, 1:]])
             fitted = tails.fitted_pvalues(draws, more[:, 0], skew)
             pvalues[active] = np.maximum(fitted, least[active])

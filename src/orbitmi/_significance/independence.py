@@ -149,6 +149,12 @@ def independence_test(
     check_bins_apply(bins, method, ("binned", "chi2", "g2"))
     unit = nats_per_unit(base)
     settings = Settings.check(5 if k is None else k, seed, n_jobs, rows, window)
+    unset = (given, groups, discrete, bins, block_size, n_permutations, duplicates)
+    if method in ("chi2", "g2") and all(option is None for option in unset):
+        choice("nan_policy", nan_policy, NanPolicy)
+        table = _tallied_table(x, y, settings)
+        if table is not None and table.df > 0 and table.thin_share <= MOST_THIN_SHARE:
+            return _asymptotic(table, method)
     arguments = read_arguments(
         {"x": x, "y": y, "given": given, "groups": groups}, discrete, nan_policy
     )
@@ -232,6 +238,20 @@ def table_test(
         problem = Problem(job, settings.options(estimator), settings)
         return _permuted(problem, permutations, scale, method, table)
 
+    return _asymptotic(table, method)
+
+
+def _tallied_table(x: Any, y: Any, settings: Settings) -> _core.TableTest | None:
+    """The table of two arrays of a few small whole numbers, in one pass, or else None."""
+    if not all(type(array) is np.ndarray and array.dtype.kind in "fiub" for array in (x, y)):
+        return None
+    common = np.result_type(x, y, np.int8)
+    x, y = (np.ascontiguousarray(array, common) for array in (x, y))
+    return _core.tally_test(x, y, settings.row_order)
+
+
+def _asymptotic(table: _core.TableTest, method: IndependenceMethod) -> IndependenceResult:
+    facts = (round(table.df), table.thin_share, table.rows, method, "independent")
     statistic = table.chi2 if method == "chi2" else table.g2
     # Each stratum of N rows adds a bias of order 1/N, and many strata add up to a false finding.
     centred = statistic - _excess_mean(table, method)

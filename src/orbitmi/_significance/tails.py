@@ -57,7 +57,9 @@ def rank_pvalues(correlations: NDArray[np.void]) -> Floats:
     """Spearman's two-sided test or Kruskal and Wallis's; NaN where neither applies."""
     statistic, df = correlations["rank_statistic"], correlations["rank_df"]
     skewed = np.minimum(2 * gamma_tail(np.sqrt(statistic), correlations["rank_skew"]), 1)
-    return np.where(df > 0, np.where(df == 1, skewed, special.chdtrc(df, statistic)), np.nan)
+    pvalues = np.where(df == 1, skewed, np.nan)
+    pvalues[df > 1] = special.chdtrc(df[df > 1], statistic[df > 1])
+    return pvalues
 
 
 def pearson_pvalues(correlations: NDArray[np.void], rows: Any) -> Floats:
