@@ -102,3 +102,10 @@ def test_gaps_on_both_sides_are_one_more_label_each(rng):
 def test_an_unknown_policy_is_refused():
     with pytest.raises(ValueError, match="missing='omit' is not an option"):
         om.screen(np.eye(20), 0, missing="omit")
+
+
+def test_selection_prefers_a_full_signal_to_a_few_exact_values(rng):
+    x, y = oracle.gaussian_pair(rng, 0.7, 5000)
+    few = hide(y + 0.2 * rng.normal(size=5000), rng.permutation(5000) >= 40)
+    for method in ("cmi", "mrmr"):
+        assert om.select_features({"few": few, "full": x}, y, method=method).name[0] == "full"

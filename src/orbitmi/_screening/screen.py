@@ -151,7 +151,7 @@ def measure(
     executor: Executor | None = None,
     how: Measure = PLAIN,
 ) -> pd.DataFrame:
-    """`screen`'s columns, with position, r_mono, the correlations' p-values, null_sd and null_skew."""
+    """`screen`'s columns, with position, r_mono, each correlation's p-value and null moments."""
     study.check_target()
     if not study.positions:
         raise ValueError("data has no column besides the target and given; pass more columns")
