@@ -10,7 +10,6 @@ from orbitmi._selection.folds import ordered_folds, shuffled_folds
 from orbitmi._selection.forecast import Forecaster, as_numbers
 from orbitmi._selection.relevance import Candidates, Pick
 from orbitmi._selection.sample import Sample
-from orbitmi._selection.scout import Scout
 from orbitmi._selection.search import Search, Step, Stop
 
 _STRONGEST = 8
@@ -50,9 +49,7 @@ def _search(
     level = (1 - candidates.confidence) / 3
     significant = frame["qvalue"].to_numpy() <= level
     forecaster = _forecaster(candidates, sample)
-    search = Search(
-        forecaster, Scout(sample, relevance), np.arange(rows.size), Stop(level, significant)
-    )
+    search = Search(forecaster, relevance, np.arange(rows.size), Stop(level, significant))
     search.run(most, advance)
 
     of_spread: list[Step] = []
@@ -61,9 +58,7 @@ def _search(
         widths = Forecaster(sample, forecaster.folds, [outcome], forecaster.units)
         least = _LEAST_SPREAD_SHARE * sum(step.gain for step in search.steps)
         stop = Stop(level, np.zeros_like(significant), least)
-        second = Search(
-            widths, Scout(sample, relevance), search.left[significant[search.left]], stop
-        )
+        second = Search(widths, relevance, search.left[significant[search.left]], stop)
         second.run(most, advance)
         of_spread = second.steps
         search.left = np.setdiff1d(search.left, second.picks)
@@ -127,7 +122,7 @@ def _described(
     stand_in = np.zeros(columns.size, np.intp)
     for index, pick in enumerate(columns[:selected].tolist()):
         later = slice(index + 1, None)
-        shared = sample.shared_with(pick)[columns[later]]
+        shared = sample.shared_with(pick, columns[later])
         total[later] += shared
         summed[later] += linfoot(shared)
         stand_in[later][shared > closest[later]] = rows[index]

@@ -8,7 +8,6 @@ type Folds = list[tuple[Indexes, Indexes]]
 
 _MANY_ROWS = 5000
 _BLOCKS = 5
-MODE = "forward"
 
 
 def shuffled_folds(sample: Sample) -> Folds:
@@ -26,6 +25,4 @@ def ordered_folds(sample: Sample) -> Folds:
     """Each block of rows is predicted from those before it, and the first from all the others."""
     rows = np.arange(sample.size)
     blocks = np.array_split(rows, min(_BLOCKS, sample.size))
-    if MODE == "blocked":
-        return [(np.delete(rows, b), b) for b in blocks]
     return [(rows[: block[0]] if block[0] else rows[block.size :], block) for block in blocks]

@@ -76,12 +76,14 @@ class Sample:
         """Bin one more column, and return its number."""
         return self.table.add([values.astype(np.float64)], [nominal], self.threads)
 
-    def shared_with(self, column: int) -> Floats:
-        """Each candidate's mutual information with a column, in coarse bins."""
+    def shared_with(self, column: int, candidates: Indexes) -> Floats:
+        """The candidates' mutual information with a column, in coarse bins."""
         if column not in self._shared:
-            candidates = np.arange(self.candidate_rows.size)
-            self._shared[column] = self.table.shared_information(candidates, column, self.threads)
-        return self._shared[column]
+            self._shared[column] = np.full(self.candidate_rows.size, np.nan)
+        known = self._shared[column]
+        new = candidates[np.isnan(known[candidates])]
+        known[new] = self.table.shared_information(new, column, self.threads)
+        return known[candidates]
 
     def _draw(
         self, usable: NDArray[np.bool_], classes: Floats | None, strongest: float

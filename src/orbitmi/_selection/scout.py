@@ -14,14 +14,12 @@ from orbitmi._selection.sample import Indexes, Sample
 _SCAN_WORK = 2**20
 _LEAST_SHORTLIST = 256
 _PAIR_WORK = 2**24
-_PARITY_WORK = 2**31
+_PARITY_WORK = 2**30
 _PARITY_ROWS = 1024
 _MOST_CONTEXTS = 4
 _CELLS = 8
 # What a crossing must promise beyond its column alone.
 _COST_OF_CROSSING = 2
-_OV = 4
-_PRIOR = 1
 
 
 class Lead(NamedTuple):
@@ -32,7 +30,8 @@ class Lead(NamedTuple):
 
 
 class Scout:
-    def __init__(self, sample: Sample, relevance: Floats) -> None:
+    def __init__(self, sample: Sample, relevance: Floats, watched: Indexes) -> None:
+        self.watched = watched  # the only columns that it will be asked about
         self._sample = sample
         self._relevance = relevance
         self._overlap = np.zeros(relevance.size)  # with the pick that it resembles most
@@ -50,8 +49,8 @@ class Scout:
 
     def ranked(self, columns: Indexes) -> Indexes:
         """Between like promises, a column that informs alone and resembles no pick goes first."""
-        own = self._relevance[columns] * np.exp(-_OV * self._overlap[columns])
-        worth = self.promise[columns] + _PRIOR * np.log1p(self._sample.size * own)
+        own = self._relevance[columns] * np.exp(-2 * self._overlap[columns])
+        worth = self.promise[columns] + np.log1p(self._sample.size * own)
         return columns[np.argsort(-worth, kind="stable")]
 
     def singles(self, left: Indexes, fit: Fit, held: Sequence[int]) -> Iterator[Lead]:
@@ -65,10 +64,11 @@ class Scout:
         for column in fresh:
             self._meet(column)
 
-        alone = table.promise(left, slopes, threads)
-        if self._basis and slopes.shape[2] == 1:
-            alone = np.maximum(alone, self._partial_lines(left, slopes))
-        self.promise[left] = alone
+        self.promise[left] = table.promise(left, slopes, threads)
+        if slopes.shape[2] == 1:
+            related = left[self._unexplained[left] < 1]
+            lines = self._partial_lines(related, slopes)
+            self.promise[related] = np.maximum(self.promise[related], lines)
         near = self.shortlist(left, fit)
         joint = np.zeros(near.size)
         for partner in ([self._partner[near]] if self._partner.max() >= 0 else []) + fresh:
@@ -88,13 +88,15 @@ class Scout:
 
     def _meet(self, column: int) -> None:
         self._met.append(column)
-        self._overlap = np.maximum(self._overlap, self._sample.shared_with(column))
+        watched = self.watched
+        shared = self._sample.shared_with(column, watched)
+        self._overlap[watched] = np.maximum(self._overlap[watched], shared)
         rest = self._orthogonal(self._sample.table.scores(column))
         norm = np.square(rest).sum()
         if norm > 1e-3 * rest.size:
             self._basis.append(rest / np.sqrt(norm))
-            products = self._products(np.arange(self.promise.size), self._basis[-1])
-            self._unexplained -= products**2 / rest.size
+            related = watched[self._overlap[watched] > 0]
+            self._unexplained[related] -= self._products(related, self._basis[-1]) ** 2 / rest.size
 
     def _orthogonal(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
         for direction in self._basis:

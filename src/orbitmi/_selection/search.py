@@ -8,25 +8,30 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from orbitmi._columns.values import Floats
 from orbitmi._selection.forecast import Fit, Forecaster, Gain
 from orbitmi._selection.sample import Indexes
 from orbitmi._selection.scout import Lead, Scout
 
 # A pick must add this share of what the earlier picks tell.
-_LEAST_SHARE = 0.005
-# The evidence that it needs if the screen has already found it significant.
-_LENIENT_BAR = 1.0
+_LEAST_SHARE = 0.0045
+# The evidence that it needs if the screen has found it significant, and the least if it has not.
+_LENIENT_BAR = 0.3
+_LEAST_BAR = 2.0
+# By how much each pick raises the chance that is allowed for a false one.
+_LEVELS_PER_PICK = 5
 # Leads tried for one pick while none passes, and for an early pick even if one does.
 _MOST_TRIES = 8
 _RIVAL_TRIES = 3
 _EARLY_PICKS = 8
 # The model starts afresh whenever its columns have grown by this factor.
-_REFIT_GROWTH = 1.4
+_REFIT_LEVELS_PER_PICKTH = 1.4
 # Only a pick that shares this many nats with later ones can have been replaced by them.
 _LEAST_OVERLAP = 0.15
 _MOST_SUSPECTS = 6
 # Past the stop, models are fitted for this many picks, within a budget of rows times columns.
 _MOST_RANKED = 32
+_RANKING_POOL = 256
 _RANKING_WORK = 2**20
 
 
@@ -50,9 +55,11 @@ class _Trial(NamedTuple):
 class Search:
     """Adds to a model the column that gains most, for as long as one gains more than chance."""
 
-    def __init__(self, forecaster: Forecaster, scout: Scout, left: Indexes, stop: Stop) -> None:
+    def __init__(
+        self, forecaster: Forecaster, relevance: Floats, left: Indexes, stop: Stop
+    ) -> None:
         self._sample = forecaster.sample
-        self._scout = scout
+        self._scout = Scout(self._sample, relevance, left)
         self._stop = stop
         self._known = list(forecaster.outcomes[0].known)
         self._crossings: dict[int, tuple[int, ...]] = {}  # what each joint label is made of
@@ -83,8 +90,10 @@ class Search:
     def rank_rest(self, most: int) -> None:
         """Go on past the stop while that is cheap, and then by each column's last promise."""
         work = 0
-        while self.left.size and len(self.steps) < min(most, _MOST_RANKED):
-            (column,) = next(self._leads(self._scout.shortlist(self.left, self.fit))).columns
+        near = self._scout.watched = self._scout.ranked(self.left)[:_RANKING_POOL]
+        while near.size and len(self.steps) < min(most, _MOST_RANKED):
+            (column,) = next(self._leads(near)).columns
+            near = near[near != column]
             work += self.fit.slopes.size // 2 * (len(self.steps) + 16)
             if work > _RANKING_WORK:
                 break
@@ -115,7 +124,8 @@ class Search:
         for tried, lead in enumerate(islice(self._leads(columns), _MOST_TRIES)):
             if best and (tried >= rivals or lead.promise < best.lead.promise / 2):
                 break
-            if lead.promise < max(self._bar(lead) / 2, least / 4):
+            # Without promise, a gain would come from training for longer and not from the column.
+            if lead.promise < max(self._bar(lead) / 2, 0.75 * least):
                 continue
             trial = self._try(lead)
             if self._passes(trial) and (best is None or trial.gain.nats > best.gain.nats):
@@ -139,8 +149,8 @@ class Search:
         """
         if len(lead.columns) == 1 and self._stop.significant[lead.columns[0]]:
             return _LENIENT_BAR
-        allowed = self._stop.level * (1 + 2 * len(self.steps))
-        return max(math.log(lead.rivals / allowed), 2 * _LENIENT_BAR)
+        allowed = self._stop.level * (1 + _LEVELS_PER_PICK * len(self.steps))
+        return max(math.log(lead.rivals / allowed), _LEAST_BAR)
 
     def _least_gain(self) -> float:
         return max(_LEAST_SHARE * self.fit.gain_on(self._start).nats, self._stop.least_nats)
@@ -156,7 +166,7 @@ class Search:
 
     def _refreshed(self, fit: Fit) -> Fit:
         """Trees that were grown on fewer columns stand in the way, so a new start may do better."""
-        if len(fit.columns) < _REFIT_GROWTH * self._refitted_at:
+        if len(fit.columns) < _REFIT_LEVELS_PER_PICKTH * self._refitted_at:
             return fit
         self._refitted_at = len(fit.columns)
         fresh = fit.refitted(fit.columns)
@@ -177,7 +187,8 @@ class Search:
         """The picks that would gain next to nothing if they came last."""
         picks, sample = self.picks, self._sample
         overlap = {
-            pick: sample.shared_with(pick)[picks[i + 1 :]].sum() for i, pick in enumerate(picks)
+            pick: sample.shared_with(pick, np.array(picks, np.intp)[i + 1 :]).sum()
+            for i, pick in enumerate(picks)
         }
         suspects = [pick for pick in picks if overlap[pick] > _LEAST_OVERLAP]
         useless: list[int] = []
