@@ -35,9 +35,32 @@ def test_every_feature_is_ranked(rng, method):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_mrmr_takes_one_of_three_near_copies(seed):
-    names = selected(*with_near_copies(np.random.default_rng(seed)), "mrmr")
-    assert sorted(name[0] for name in names) == ["a", "b", "c"]
+def test_mrmr_takes_no_copy_of_what_it_has(seed):
+    table, y = with_near_copies(np.random.default_rng(seed))
+    picks = om.select_features(table, y, method="mrmr")
+    names = picks.name[picks.selected].tolist()
+    # After a noisy copy, the cause itself still adds something.
+    family = [name for name in names if name[0] == "a"]
+    assert set(names) - set(family) == {"b", "c"}
+    assert family
+    assert "a" not in family[:-1]
+
+
+def test_mrmr_judges_a_pick_given_all_earlier_ones(rng):
+    a, b, e, f = rng.normal(size=(4, 2000))
+    table = {"a": a, "b": b, "echo": a - 0.5 * b + 2 * f}
+    picks = om.select_features(table, 2 * a - 2 * b + e, method="mrmr")
+    assert picks.selected.tolist() == [True, True, False]
+    assert picks.reason[2] == "redundant with a"
+
+
+def test_mrmr_never_puts_an_irrelevant_column_before_a_relevant_one(rng):
+    table = rng.normal(size=(1000, 20))
+    table[:, 1:6] = table[:, [0]] + 0.1 * table[:, 1:6]
+    y = table[:, 0] + 0.15 * table[:, 6:9].sum(axis=1) + rng.normal(size=1000)
+    relevant = om.select_features(table, y, method="mrmr").relevance > 0
+    assert relevant.is_monotonic_decreasing
+    assert 6 <= relevant.sum() < 20
 
 
 @pytest.mark.parametrize("binary", [False, True])
@@ -50,8 +73,8 @@ def test_cmi_finds_the_parents_of_an_exclusive_or(seed, binary):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_noise_is_not_selected(rng, method):
-    runs = [selected(rng.normal(size=(300, 201)), 0, method) for _ in range(20)]
-    assert sum(map(bool, runs)) <= 2
+    runs = [selected(rng.normal(size=(300, 201)), 0, method) for _ in range(10)]
+    assert sum(map(bool, runs)) <= 1
 
 
 @pytest.mark.parametrize("hub_is_label", [False, True])

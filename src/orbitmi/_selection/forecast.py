@@ -20,6 +20,8 @@ _MOST_OUTPUTS = 2**18
 # Training ends when a round adds less than this share of what the model knows, or this many nats.
 _TOLERANCE = 1e-3
 _LEAST_NATS = 0.5
+# Many codes in an arbitrary order seldom gain this many nats when they are taken as amounts.
+_BEYOND_CODES = 0.25
 
 
 class Outcome(NamedTuple):
@@ -71,16 +73,23 @@ class Forecaster:
         """`strongest` columns settle whether whole numbers are amounts or codes of classes."""
 
         def outcome_of(response: Response, known: Sequence[int]) -> Outcome:
-            numbers = as_numbers(response.values, known)
-            if not response.is_label:
-                return numbers
-            classes = as_classes(response.values, known)
-            if classes.classes <= 2 or not response.is_ordered:
+            values = response.values
+            numbers, classes = as_numbers(values, known), as_classes(values, known)
+            if response.is_label and (classes.classes <= 2 or not response.is_ordered):
                 return classes
-            blanks = [cls(sample, folds, [view], units).blank for view in (numbers, classes)]
-            in_numbers, in_classes = (b.refitted(strongest).gain_on(b).nats for b in blanks)
+            if not (response.is_label or _could_be_codes(values)):
+                return numbers
+            of_numbers, of_classes = (
+                cls(sample, folds, [view], units).blank for view in (numbers, classes)
+            )
+            in_numbers = of_numbers.refitted(strongest).gain_on(of_numbers).nats
+            if not response.is_label and in_numbers > _BEYOND_CODES:
+                return numbers
+            in_classes = of_classes.refitted(strongest).gain_on(of_classes).nats
+            if not response.is_label:
+                return classes if in_classes > 2 * max(in_numbers, 0.01) else numbers
             # A density's gain could pass the entropy of levels that are nearly certain.
-            return numbers if in_classes < in_numbers < blanks[1].nats.mean() / 2 else classes
+            return numbers if in_classes < in_numbers < of_classes.nats.mean() / 2 else classes
 
         earlier = [response.column for response in sample.responses]
         outcomes = [
@@ -182,6 +191,10 @@ class Fit:
         # A log-likelihood ratio of independent rows has a variance of twice its mean.
         total = mean * gains.size
         return Gain(float(mean), float(total * min(1, 2 * total / max((spread**2).sum(), 1e-300))))
+
+
+def _could_be_codes(values: Floats) -> bool:
+    return bool((values == np.floor(values)).all()) and 4 * np.unique(values).size <= values.size
 
 
 def _normal_nats(squares: Floats, weights: Floats | None) -> Floats:

@@ -110,22 +110,22 @@ class Search:
         if trial := self._best(self.left):
             return trial
         lead = self._scout.pair(self.left, self.fit, [*self._known, *self.picks])
-        if lead and lead.promise > self._bar(lead) and self._passes(trial := self._try(lead)):
-            return trial
-        return None
+        if lead is None or lead.promise < max(self._bar(lead), self._least_promise()):
+            return None
+        trial = self._try(lead)
+        return trial if self._passes(trial) else None
 
     def _leads(self, columns: Indexes) -> Iterator[Lead]:
         return self._scout.singles(columns, self.fit, [*self._known, *self.picks])
 
     def _best(self, columns: Indexes) -> _Trial | None:
         best = None
-        least = self._least_gain() * self._sample.size
+        least = self._least_promise()
         rivals = _RIVAL_TRIES if len(self.steps) < _EARLY_PICKS else 1
         for tried, lead in enumerate(islice(self._leads(columns), _MOST_TRIES)):
             if best and (tried >= rivals or lead.promise < best.lead.promise / 2):
                 break
-            # Without promise, a gain would come from training for longer and not from the column.
-            if lead.promise < max(self._bar(lead) / 2, 0.75 * least):
+            if lead.promise < max(self._bar(lead) / 2, least):
                 continue
             trial = self._try(lead)
             if self._passes(trial) and (best is None or trial.gain.nats > best.gain.nats):
@@ -154,6 +154,10 @@ class Search:
 
     def _least_gain(self) -> float:
         return max(_LEAST_SHARE * self.fit.gain_on(self._start).nats, self._stop.least_nats)
+
+    def _least_promise(self) -> float:
+        """With less, a gain would come from training for longer and not from the column."""
+        return 0.75 * self._least_gain() * self._sample.size
 
     def _passes(self, trial: _Trial) -> bool:
         return trial.gain.evidence > self._bar(trial.lead) and trial.gain.nats > self._least_gain()
@@ -190,14 +194,17 @@ class Search:
             pick: sample.shared_with(pick, np.array(picks, np.intp)[i + 1 :]).sum()
             for i, pick in enumerate(picks)
         }
-        suspects = [pick for pick in picks if overlap[pick] > _LEAST_OVERLAP]
+        least = self._least_gain()
+        suspects = [
+            pick for pick, gain in self.steps[:-1] if overlap[pick] > _LEAST_OVERLAP or gain < least
+        ]
         useless: list[int] = []
         for pick in sorted(suspects, key=lambda pick: -overlap[pick])[:_MOST_SUSPECTS]:
             kept = self._with_crossings([p for p in picks if p not in useless], self.fit)
             others = self._with_crossings([p for p in picks if p not in [*useless, pick]], self.fit)
             without = self.fit.refitted(others)
             gain = without.extended([c for c in kept if c not in others]).gain_on(without)
-            if gain.evidence < _LENIENT_BAR / 2 or gain.nats < self._least_gain() / 2:
+            if gain.evidence < _LENIENT_BAR / 2 or gain.nats < least / 2:
                 useless.append(pick)
         return useless
 
