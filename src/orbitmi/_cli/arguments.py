@@ -25,7 +25,7 @@ _EXAMPLES = {
         "penguins --target body_mass_g --given species",
         "sales.parquet --target revenue -o ranking.csv",
     ],
-    "select": ["mpg --target mpg", "sales.csv --target revenue --method cmi --n-features 5"],
+    "select": ["mpg --target mpg", "sales.csv --target revenue --n-features 5"],
     "matrix": ["tips", "sales.csv -o matrix.html"],
     "network": [
         "mpg --prune -o network.html",
