@@ -139,10 +139,6 @@ TEST(bad_bins) {
   CHECK_REFUSED(hartemink({good, good}, 4, {2, 0}));
   CHECK_REFUSED(hartemink({good, negative}, 4, {2, 2}));
   CHECK_REFUSED(hartemink({huge, huge}, 4, {2, 2}));
-  for (const Coded& bad : {negative, huge}) {
-    CHECK_REFUSED(interactions({good, bad}, good, 4));
-    CHECK_REFUSED(interactions({good, good}, bad, 4));
-  }
 }
 
 TEST(bad_level) {

@@ -275,13 +275,6 @@ TEST(bins) {
     }
     return all;
   });
-  check_threads("interactions", [&](const Context& c) {
-    Values all;
-    for (const Interaction& pair : interactions(coded, coded[0], kManyRows, c)) {
-      all.insert(all.end(), {1.0 * pair.first, 1.0 * pair.second, pair.statistic, pair.df});
-    }
-    return all;
-  });
 }
 
 // The first result is remembered, so one process cannot compare thread counts.

@@ -25,7 +25,6 @@ std::vector<Coded> coded_columns(const Codes& codes, const std::vector<int>& lev
 
 void bind_tables(py::module_& m) {
   m.attr("MAX_TABLE_CELLS") = kMaxTableCells;
-  PYBIND11_NUMPY_DTYPE(Interaction, first, second, statistic, df);
 
   py::class_<TableTest>(m, "TableTest")
       .def_readonly("chi2", &TableTest::chi2)
@@ -57,16 +56,6 @@ void bind_tables(py::module_& m) {
     const std::vector<Coded> columns = coded_columns(codes, levels);
     const auto rows = static_cast<Row>(codes.shape(1));
     return run(threads, [&](const Context& c) { return hartemink(columns, rows, bins, c); });
-  });
-  // The target is the last column.
-  m.def("interactions", [](const Codes& codes, const std::vector<int>& levels, int threads) {
-    std::vector<Coded> columns = coded_columns(codes, levels);
-    if (columns.empty()) throw std::invalid_argument("codes must include the target");
-    const Coded target = columns.back();
-    columns.pop_back();
-    const auto rows = static_cast<Row>(codes.shape(1));
-    return to_array(
-        run(threads, [&](const Context& c) { return interactions(columns, target, rows, c); }));
   });
 }
 

@@ -1,4 +1,4 @@
-// Work on binned columns: Hartemink's merging, and the search for interacting pairs.
+// Work on binned columns: Hartemink's merging.
 #pragma once
 
 #include <cstdint>
@@ -28,17 +28,5 @@ void assign_bins(const double* values, std::size_t rows, const std::vector<doubl
 std::vector<std::vector<int>> hartemink(const std::vector<Coded>& columns, Row rows,
                                         const std::vector<int>& bins,
                                         const Context& context = Context());
-
-struct Interaction {
-  int first;
-  int second;
-  // G-squared of the pair against the target, less that of each column alone.
-  double statistic;
-  double df;
-};
-
-// Every pair of columns. Missing values form a level of their own.
-std::vector<Interaction> interactions(const std::vector<Coded>& columns, Coded target, Row rows,
-                                      const Context& context = Context());
 
 }  // namespace orbitmi

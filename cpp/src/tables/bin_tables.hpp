@@ -33,10 +33,4 @@ inline void add_rows(const Levels& a, const Levels& b, std::size_t begin, std::s
   for (std::size_t row = begin; row < end; ++row) ++counts[first[row] * width + second[row]];
 }
 
-inline std::vector<Row> tabulate(const Levels& a, const Levels& b) {
-  std::vector<Row> counts(a.count * b.count, 0);
-  add_rows(a, b, 0, a.code.size(), counts.data());
-  return counts;
-}
-
 }  // namespace orbitmi
