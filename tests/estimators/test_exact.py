@@ -147,9 +147,9 @@ def test_plugin(rng, n, levels):
     y = (x + rng.integers(2, size=n)) % levels
     assert om.mutual_info(x, y, method="plugin") == exactly(metrics.mutual_info_score(x, y))
     assert om.mutual_info(x, y, np.c_[z, w], method="plugin") == exactly(oracle.plugin(x, y, z, w))
-    assert om.entropy(x) == exactly(stats.entropy(np.bincount(x)))
-    assert om.entropy(np.c_[x, y]) == exactly(oracle.shannon(x, y))
-    assert om.entropy(x, y) == exactly(oracle.shannon(x, y) - oracle.shannon(y))
+    assert om.entropy(x, method="plugin") == exactly(stats.entropy(np.bincount(x)))
+    assert om.entropy(np.c_[x, y], method="plugin") == exactly(oracle.shannon(x, y))
+    assert om.entropy(x, y, method="plugin") == exactly(oracle.shannon(x, y) - oracle.shannon(y))
 
 
 @pytest.mark.parametrize("bins", [1, 2, 10, 500, "fd", "scott", "sturges"])
