@@ -168,19 +168,6 @@ def interfaces() -> Iterator[Race]:
         peers.tigramite_test,
     )
 
-    def walk(rng: Generator) -> tuple[Any, ...]:
-        return (np.tanh(rng.normal(size=(1000, 5)).cumsum(axis=1)),)
-
-    orbitmi.causallearn.register()
-    search = partial(pc, show_progress=False)
-    yield Race(
-        "causal-learn's `pc` with `orbitmi_knn`, 1,000 × 5",
-        walk,
-        partial(search, indep_test="orbitmi_knn"),
-        "its `kci`",
-        partial(search, indep_test="kci"),
-    )
-
 
 def main(run: Run) -> None:
     compare(run, "Estimators", estimators())

@@ -227,6 +227,24 @@ TEST(batches) {
   });
 }
 
+TEST(residual_tests) {
+  const Table t(kRows);
+  Variables grouped{{&t.x}, {&t.tied}, {&t.z}};
+  grouped.groups = &t.label;
+  const std::vector<Variables> jobs = {{{&t.x}, {&t.y}, {&t.z, &t.tied, &t.level}},
+                                       {{&t.label}, {&t.gappy}, {&t.x}},
+                                       grouped};
+  for (const bool series : {false, true}) {
+    check_threads("scores", [&](const Context& c) {
+      Values all;
+      for (const ResidualScore& score : ResidualTest().scores({jobs[series ? 2 : 0], jobs[1]}, series, c)) {
+        all.insert(all.end(), {score.pvalue, score.linear_pvalue, score.doubt, score.spearman});
+      }
+      return all;
+    });
+  }
+}
+
 TEST(permutations) {
   const Table t(kFewRows);
   Shuffle shuffle;
@@ -236,8 +254,11 @@ TEST(permutations) {
   check_threads("by job", [&](const Context& c) { return null_draws(jobs, {}, shuffle, c); });
   const Call by_draw = [&](const Context& c) { return null_draws({jobs[1]}, {}, shuffle, c); };
   check_threads("by draw", by_draw);
+  shuffle.scheme = Scheme::blocks;
   shuffle.block_size = 10;
   check_threads("in blocks", by_draw);
+  shuffle.scheme = Scheme::shift;
+  check_threads("shifted", by_draw);
 
   const Table large(kRows);
   check_threads("part_estimates", [&](const Context& c) {

@@ -121,6 +121,46 @@ def test_a_cache_file_serves_only_its_own_search(tmp_path, prepared):
         CIT(data, "orbitmi_knn", cache_path=path)
 
 
+def test_a_cache_file_may_be_a_bare_name_or_a_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data = collider(1, 200)
+    test = CIT(data, "orbitmi_knn", cache_path="cache.json")
+    pvalue = test(0, 1)
+    test.SAVE_CACHE_CYCLE_SECONDS = -1
+    test.save_to_local_cache()
+    assert CIT(data, "orbitmi_knn", cache_path=tmp_path / "cache.json").pvalue_cache["0;1"] == pvalue
+    monkeypatch.setattr(orbitmi.causallearn, "_TEST_VERSION", 0)
+    with pytest.raises(ValueError, match="another version"):
+        CIT(data, "orbitmi_knn", cache_path="cache.json")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_missing_value_search_is_refused(name):
+    with pytest.raises(ValueError, match="retests each edge with Fisher's z"):
+        pc(collider(0, 200), 0.01, name, mvpc=True, show_progress=False)
+
+
+def test_pc_keeps_the_edges_of_steep_links():
+    a, b, *noise = np.random.default_rng(0).normal(size=(5, 10_000))
+    c = a + b + 0.25 * noise[0]
+    data = np.column_stack([a, b, c, c + 0.25 * noise[1], c + 0.25 * noise[2]])
+    found = pc(data, 0.01, "orbitmi_knn", show_progress=False).G.graph
+    assert arrows(found) == {(0, 2), (1, 2), (2, 3), (2, 4)}
+
+
+def test_tigramites_own_options_apply():
+    x, y, z = series(1).T[:, :, None]
+
+    def null(**options):
+        test = CMIknn(knn=10, sig_samples=5, rows="independent", **options)
+        array = np.hstack([x, y, z]).T
+        return test.get_shuffle_significance(array, np.arange(3), 0.0, True)[1].tolist()
+
+    assert null(seed=np.random.default_rng(1)) == null(seed=np.random.default_rng(1))
+    assert null(seed=np.random.default_rng(1)) != null(seed=np.random.default_rng(2))
+    assert null(shuffle_neighbors=20) != null()
+
+
 def test_pcmci_recovers_a_nonlinear_graph(prepared):
     search = PCMCI(DataFrame(series(0)), CMIknn(knn=0.05, sig_samples=199))
     assert links(search.run_pcmci(tau_min=1, tau_max=2, pc_alpha=0.05, alpha_level=0.005)) == LINKS
@@ -139,7 +179,7 @@ def test_the_measure_is_mutual_info(theirs, ours):
     data = series(1)
     x, y, z = data[1:-1, 0], data[2:, 1], data[1:-1, 1]
     test = with_data(data, knn=0.02, transform=theirs)
-    expected = om.mutual_info(x, y, z, k=11, transform=ours, seed=42)
+    expected = om.mutual_info(x, y, z, k=11, transform=ours, window=0, seed=42)
     assert test.get_measure([(0, -1)], [(1, 0)], [(1, -1)], tau_max=1) == expected
 
 
@@ -151,19 +191,20 @@ def test_masks_missing_flags_and_data_types_apply():
     mask[:100], types[:, 0] = True, 1
     test = with_data(data, {"mask": mask, "missing_flag": 999, "data_type": types}, mask_type="y")
     x, y, _ = data[100:][data[100:, 1] != 999].T
-    expected = om.mutual_info(x, y, k=10, seed=42, discrete=[True, False])
+    expected = om.mutual_info(x, y, k=10, window=0, seed=42, discrete=[True, False])
     assert test.run_test([(0, 0)], [(1, 0)])[0] == expected
 
 
 def test_the_null_follows_sig_samples_and_sig_blocklength():
     array = series(2)[:, :2].T
     test = CMIknn(knn=10, sig_samples=30, sig_blocklength=20)
-    pvalue, null = test.get_shuffle_significance(array, np.arange(2), 0, return_null_dist=True)
-    expected = om.independence_test(*array, k=10, n_permutations=30, block_size=20, seed=42)
+    expected = om.independence_test(*array, k=10, n_permutations=30, block_size=20, window=0, seed=42)
+    pvalue, null = test.get_shuffle_significance(array, np.arange(2), expected.statistic, True)
+    assert test.get_shuffle_significance(array, np.arange(2), -1.0) == 1
     assert (pvalue, null.tolist()) == (expected.pvalue, sorted(expected.null))
 
 
-def test_default_blocks_allow_for_autocorrelation():
+def test_shifts_allow_for_autocorrelation():
     noise = np.random.default_rng(0).normal(size=(20, 2, 459))
     smooth = np.lib.stride_tricks.sliding_window_view(noise, 60, axis=2).mean(axis=3)
 
@@ -206,7 +247,7 @@ def test_too_many_neighbours_are_capped():
     "option",
     [
         {"knn": 0},
-        {"shuffle_neighbors": 9},
+        {"shuffle_neighbors": 1},
         {"significance": "analytic"},
         {"transform": "log"},
         {"null_fit": "beta"},

@@ -99,6 +99,7 @@ STEPS = {
     "one column": (1, lambda z: 3.0 * (z[:, 0] > 0.3)),
     "each column": (2, lambda z: (z > 0) @ [1.0, 2.0]),
     "one of four columns": (4, lambda z: 2.0 * (z[:, 2] > -0.5)),
+    "slanted": (2, lambda z: 2.0 * (z.sum(axis=1) > 0)),
     "exclusive or": (2, lambda z: 2.0 * (z.prod(axis=1) > 0)),
 }
 
@@ -125,9 +126,10 @@ def test_a_direct_effect_on_the_chain_is_found(rng):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_blocks_allow_for_autocorrelation(rng, method):
+def test_shifts_and_blocks_allow_for_autocorrelation(rng, method):
     pairs = signal.lfilter([1], [1, -0.95], rng.normal(size=(40, 2, 600)))
-    assert np.mean([pvalue(x, y, method=method) <= 0.05 for x, y in pairs]) > 0.3
+    assert np.mean([pvalue(x, y, method=method, rows="independent") <= 0.05 for x, y in pairs]) > 0.3
+    assert_holds_level([pvalue(x, y, method=method) for x, y in pairs])
     assert_holds_level([pvalue(x, y, method=method, block_size=60) for x, y in pairs])
     x, y = pairs[0]
     assert pvalue(x, x + 0.3 * y, method=method, block_size=60) == 1 / 40

@@ -109,7 +109,8 @@ class Score {
   }
 
   ResidualScore run() {
-    ResidualScore score;
+    least_doubt_ = doubt(x_[0], y_[0]);
+    ResidualScore score{.doubt = least_doubt_};
     std::vector<std::pair<Feature*, Feature*>> leading;
     Largest others;
     for (Feature& a : x_) {
@@ -132,7 +133,6 @@ class Score {
       shares += share;
     }
     score.pvalue = std::min(score.pvalue * shares, 1.0);
-    score.doubt = doubt(x_[0], y_[0]);
     return score;
   }
 
@@ -192,7 +192,7 @@ class Score {
   double beyond_doubt(const Dense& sums, double variance, Feature& a, Feature& b) const {
     const double total = sums.mean() * sums.rows();
     if (total * total < 2 * variance) return total;
-    const double share = doubt(a, b);
+    const double share = std::max(doubt(a, b), least_doubt_);
     if (share == 0) return total;
     const double scale =
         rows_ * std::sqrt(a.centred.values.mean_square() * b.centred.values.mean_square());
@@ -278,6 +278,7 @@ class Score {
   std::vector<Feature> y_;
   double inflation_ = 1;
   double loss_ = 1;
+  double least_doubt_ = 0;  // that of the first features, whose errors the others inherit
 };
 
 }  // namespace

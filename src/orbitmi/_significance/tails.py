@@ -75,17 +75,3 @@ def qvalues(pvalues: Floats) -> Floats:
     adjusted = np.empty_like(pvalues)
     adjusted[order] = np.minimum.accumulate(scaled)
     return np.maximum(adjusted, pvalues)
-
-
-def is_significant(job: Any, estimate: np.void, settings: Any, level: float) -> bool:
-    from orbitmi._significance.dependence import DependenceTest
-
-    return bool(DependenceTest(job, settings)([job.x]).pvalue[0] <= level)
-
-
-def null_draws(jobs: Any, settings: Any, count: int) -> Floats:
-    from orbitmi import _core
-
-    shuffle = _core.Shuffle(_core.Scheme.permute, settings.seed, draws=count)
-    draws = _core.null_draws(jobs, settings.options(), shuffle, settings.threads)
-    return draws.reshape(len(jobs), 1 + count)[:, 1:]
