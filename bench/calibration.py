@@ -1,20 +1,27 @@
 """How often each test rejects, with and without an effect, and how often intervals cover."""
 
-from collections.abc import Callable
+import functools
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
+lazy from causallearn.search.ConstraintBased.PC import pc
+lazy from causallearn.utils.cit import CIT
 
 import orbitmi as om
-from bench import data
-from bench.report import Run, heading, row
+from bench import conditions, data
+from bench.apart import apart
+from bench.conditions import Draw
+from bench.report import Run, duration, heading, row
+from bench.timing import Reported
 
-Case = tuple[Any, Any, Any]  # x, y, and a 2-D array of conditions or None
-type Draw = Callable[[Generator], Case]
-
-# A permutation test is exact for any count, and this one keeps the run to minutes.
+# A permutation test is exact for any count. This is the least that can reach 5%, which suits the
+# tables of false positives; power needs more.
+FEW_PERMUTATIONS = 19
 PERMUTATIONS = 99
 
 COLUMNS: dict[str, Callable[[Generator, int], Any]] = {
@@ -29,68 +36,28 @@ COLUMNS: dict[str, Callable[[Generator, int], Any]] = {
 
 
 def _independent(kind: str) -> Draw:
-    return lambda rng: (COLUMNS[kind](rng, 500), COLUMNS[kind](rng, 500), None)
+    return lambda rng, n: (COLUMNS[kind](rng, n), COLUMNS[kind](rng, n), None)
 
 
-def _chain(n: int, direct: float = 0.0) -> Draw:
-    def draw(rng: Generator) -> Case:
-        x, y, z = data.chain(rng, n, direct)
-        return x, y, z[:, None]
-
-    return draw
-
-
-def _confounded(
-    trend: Callable[[data.Array], Any], width: int = 2, direct: float = 0.0, spread: float = 0.0
-) -> Draw:
-    def draw(rng: Generator) -> Case:
-        z = rng.normal(size=(600, width))
-        x, y = trend(z) + 0.6 * np.exp(spread * z[:, -1]) * rng.normal(size=(2, 600))
-        return x, y + direct * x, z
-
-    return draw
-
-
-def _linear(z: data.Array) -> Any:
-    return 0.6 * z.sum(axis=1)
-
-
-def _label_conditions(rng: Generator) -> Case:
-    z = rng.integers(0, 4, size=(500, 3))
-    x, y = np.digitize(0.4 * z.sum(axis=1) + rng.normal(size=(2, 500)), [1.0, 1.8, 2.6])
-    return x, y, z
+def _bent(curve: Callable[[Any], Any]) -> Draw:
+    return lambda rng, n: (x := rng.normal(size=n), curve(x) + rng.normal(size=n), None)
 
 
 NULLS: dict[str, Draw] = {
-    **{f"independent, {kind}, n = 500": _independent(kind) for kind in list(COLUMNS)[:4]},
-    "chain, n = 600": _chain(600),
-    "chain, n = 5,000": _chain(5000),
-    "two-column z, n = 600": _confounded(_linear),
-    "two-column z, sin z₁ + z₂²": _confounded(lambda z: np.sin(z[:, 0]) + z[:, 1] ** 2),
-    "two-column z, z₂ sets the spread": _confounded(lambda z: z[:, 0], spread=0.7),
-    "one-column z, a step": _confounded(lambda z: 3.0 * (z[:, 0] > 0), 1),
-    "two-column z, a step in each": _confounded(lambda z: (z > 0) @ [1.0, 2.0]),
-    "two-column z, a step at z₁z₂ = 0": _confounded(lambda z: 2.0 * (z.prod(axis=1) > 0)),
-    "two-column z, a step at z₁ + z₂ = 0": _confounded(lambda z: 2.0 * (z.sum(axis=1) > 0)),
-    "five-column z, n = 600": _confounded(_linear, 5),
-    "three four-level conditions, n = 500": _label_conditions,
+    **{f"no condition, {kind}": _independent(kind) for kind in list(COLUMNS)[:4]},
+    **conditions.NULLS,
+    **conditions.REAL_NULLS,
 }
-EFFECTS: dict[str, Draw] = {
-    "chain with a direct effect of 0.5, n = 600": _chain(600, 0.5),
-    "chain with a direct effect of 0.25, n = 5,000": _chain(5000, 0.25),
-    "two-column z with a direct effect of 0.5, n = 600": _confounded(_linear, direct=0.5),
-    "ρ = 0.2, n = 500": lambda rng: (*data.gaussian(rng, 500, 0.2), None),
-    "x² + noise, n = 500": lambda rng: (
-        x := rng.normal(size=500),
-        x**2 + rng.normal(size=500),
-        None,
-    ),
-    "sin 4x + noise, n = 500": lambda rng: (
-        x := rng.normal(size=500),
-        np.sin(4 * x) + rng.normal(size=500),
-        None,
-    ),
+EFFECTS: dict[str, tuple[Draw, int]] = {
+    "a chain with a direct effect of 0.5": (conditions.chain(0.5), 600),
+    "a chain with a direct effect of 0.25": (conditions.chain(0.25), 5000),
+    "2 conditions and a direct effect of 0.5": (conditions.linear(2, direct=0.5), 600),
+    "ρ = 0.2": (lambda rng, n: (*data.gaussian(rng, n, 0.2), None), 500),
+    "x² + noise": (_bent(np.square), 500),
+    "sin 4x + noise": (_bent(lambda x: np.sin(4 * x)), 500),
+    **{name: (draw, 1000) for name, draw in conditions.EFFECTS.items()},
 }
+_DRAWS = NULLS | {name: draw for name, (draw, _) in EFFECTS.items()}
 
 
 def _as_table(x: Any, y: Any, z: Any) -> tuple[dict[str, Any], list[str]]:
@@ -98,38 +65,89 @@ def _as_table(x: Any, y: Any, z: Any) -> tuple[dict[str, Any], list[str]]:
     return {"x": x, "y": y, **given}, list(given)
 
 
-def _method(name: str) -> Callable[..., float]:
-    return lambda x, y, z, seed: (
-        om.independence_test(x, y, z, method=name, n_permutations=PERMUTATIONS, seed=seed).pvalue
+@apart("tigramite", "numba")
+def _cmiknn(x: Any, y: Any, z: Any, count: int) -> float:
+    from tigramite.independence_tests.cmiknn import CMIknn
+
+    cmi = CMIknn(knn=0.1, sig_samples=count, workers=1)
+    return float(cmi.run_test_raw(x[:, None], y[:, None], z)[1])
+
+
+def _pvalue(test: str, count: int, x: Any, y: Any, z: Any, seed: int) -> float | Reported:
+    if test == "CMIknn":
+        return _cmiknn(x, y, z, count)
+    if test in ("kci", "fastkci"):
+        return float(CIT(np.column_stack([x, y, z]), test)(0, 1, range(2, 2 + z.shape[1])))
+    if test == "HarteminkChiSq":
+        columns, given = _as_table(x, y, z)
+        return om.HarteminkChiSq(columns, seed=seed, n_jobs=1)("x", "y", given)
+    options = {"method": test} | ({} if test == "auto" else {"n_permutations": count})
+    return om.independence_test(x, y, z, seed=seed, n_jobs=1, duplicates="keep", **options).pvalue
+
+
+def _trial(name: str, test: str, n: int, runs: int, count: int) -> tuple[float, float]:
+    """The share of runs that reject at the 5% level, and the median seconds of one."""
+    rng = np.random.default_rng([n, *name.encode()])
+    pvalues, times = [], []
+    for run in range(runs):
+        case = _DRAWS[name](rng, n)
+        start = time.perf_counter()
+        found = _pvalue(test, count, *case, run)
+        times.append(found.seconds if isinstance(found, Reported) else time.perf_counter() - start)
+        pvalues.append(found.value if isinstance(found, Reported) else found)
+    return float(np.mean(np.array(pvalues) <= 0.05)), float(np.median(times))
+
+
+def _shares(rows: dict[str, Sequence[tuple[Any, ...]]]) -> None:
+    """Each cell has the arguments of a trial."""
+    with ProcessPoolExecutor() as pool:
+        pending = {
+            title: [pool.submit(_trial, *cell) for cell in cells] for title, cells in rows.items()
+        }
+        for title, cells in pending.items():
+            row(title, *(f"{cell.result()[0]:.1%}" for cell in cells))
+
+
+def false_positives(plan: Sequence[tuple[str, int, int]]) -> None:
+    """`plan` has a test, a number of rows and a number of runs for each column."""
+    titles = (f"{test}, n = {n:,}, {runs} runs" for test, n, runs in plan)
+    heading("False positives at the 5% level", "case", *titles)
+    _shares({name: [(name, *column, FEW_PERMUTATIONS) for column in plan] for name in NULLS})
+
+
+def power(runs: int) -> None:
+    tests = ("auto", "knn", "binned", "chi2", "g2", "HarteminkChiSq")
+    heading(f"Power at the 5% level, {runs} runs", "case", *tests)
+    _shares(
+        {
+            f"{name}, n = {n:,}": [(name, test, n, runs, PERMUTATIONS) for test in tests]
+            for name, (_, n) in EFFECTS.items()
+        }
     )
 
 
-def _hartemink(x: Any, y: Any, z: Any, seed: int) -> float:
-    columns, given = _as_table(x, y, z)
-    return om.HarteminkChiSq(columns, seed=seed)("x", "y", given)
+def beside_peers(runs: int) -> None:
+    tests = ("auto", "CMIknn", "kci", "fastkci")
+    heading(f"Rejections and time at n = 1,000, {runs} runs", "case", *tests)
+    for name in ("z + 0.01e", "sin(2z₁ + z₂), of 4", "a higher step there", *conditions.EFFECTS):
+        trials = [_trial(name, test, 1000, runs, FEW_PERMUTATIONS) for test in tests]
+        row(name, *(f"{share:.0%}, {duration(seconds)}" for share, seconds in trials))
 
 
-def _screen(x: Any, y: Any, z: Any, seed: int) -> float:
-    columns, given = _as_table(x, y, z)
-    return float(om.screen(columns, "y", given=given or None, seed=seed).pvalue[0])
+def skeleton(runs: int) -> None:
+    heading(f"A, B → C → D, E with noise 0.25, n = 10,000, {runs} runs", "test", "exact skeletons")
+    om.causallearn.register()
+    truth = {(0, 2), (1, 2), (2, 3), (2, 4)}
 
+    def is_exact(test: str, seed: int) -> bool:
+        a, b, *noise = np.random.default_rng(seed).normal(size=(5, 10_000))
+        c = a + b + 0.25 * noise[0]
+        table = np.column_stack([a, b, c, c + 0.25 * noise[1], c + 0.25 * noise[2]])
+        graph = pc(table, 0.01, test, show_progress=False).G.graph
+        return set(map(tuple, np.argwhere(np.triu(graph)).tolist())) == truth
 
-TESTS = {
-    **{name: _method(name) for name in ("knn", "binned", "chi2", "g2")},
-    "HarteminkChiSq": _hartemink,
-    "screen": _screen,
-}
-
-
-def rejections(title: str, cases: dict[str, Draw], runs: int) -> None:
-    heading(f"{title} at the 5% level, {runs} runs", "case", *TESTS)
-    for number, (name, draw) in enumerate(cases.items()):
-        rng = np.random.default_rng([number, len(cases)])
-        pvalues = []
-        for run in range(runs):
-            case = draw(rng)
-            pvalues.append([test(*case, run) for test in TESTS.values()])
-        row(name, *(f"{share:.1%}" for share in (np.array(pvalues) <= 0.05).mean(axis=0)))
+    for test in ("orbitmi_knn", "fisherz"):
+        row(test, sum(map(functools.partial(is_exact, test), range(runs))))
 
 
 def screen_tail(count: int, rows: int, levels: tuple[float, ...]) -> None:
@@ -221,8 +239,16 @@ def selection(runs: int) -> None:
 
 def main(run: Run) -> None:
     parts: dict[str, Callable[[], None]] = {
-        "false positives": lambda: rejections("False positives", NULLS, 1000),
-        "power": lambda: rejections("Power", EFFECTS, 200),
+        "default level": lambda: false_positives([("auto", 1000, 500), ("auto", 20_000, 200)]),
+        "other levels": lambda: false_positives(
+            [(test, 1000, 200) for test in ("knn", "chi2", "HarteminkChiSq")]
+        ),
+        "long levels": lambda: false_positives(
+            [(test, 20_000, 60) for test in ("knn", "HarteminkChiSq")]
+        ),
+        "power": lambda: power(200),
+        "peers": lambda: beside_peers(20),
+        "skeleton": lambda: skeleton(10),
         "tail": lambda: screen_tail(100_000, 500, (1e-2, 1e-3, 1e-4)),
         "long columns": lambda: screen_tail(2000, 50_000, (0.05, 0.01)),
         "time series": lambda: time_series(500),

@@ -7,10 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import polars as pl
-from causallearn.search.ConstraintBased.PC import pc
 from numpy.random import Generator
 from scipy import stats
 from sklearn.feature_selection import SelectKBest

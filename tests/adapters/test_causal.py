@@ -128,7 +128,9 @@ def test_a_cache_file_may_be_a_bare_name_or_a_path(tmp_path, monkeypatch):
     pvalue = test(0, 1)
     test.SAVE_CACHE_CYCLE_SECONDS = -1
     test.save_to_local_cache()
-    assert CIT(data, "orbitmi_knn", cache_path=tmp_path / "cache.json").pvalue_cache["0;1"] == pvalue
+    assert (
+        CIT(data, "orbitmi_knn", cache_path=tmp_path / "cache.json").pvalue_cache["0;1"] == pvalue
+    )
     monkeypatch.setattr(orbitmi.causallearn, "_TEST_VERSION", 0)
     with pytest.raises(ValueError, match="another version"):
         CIT(data, "orbitmi_knn", cache_path="cache.json")
@@ -198,7 +200,9 @@ def test_masks_missing_flags_and_data_types_apply():
 def test_the_null_follows_sig_samples_and_sig_blocklength():
     array = series(2)[:, :2].T
     test = CMIknn(knn=10, sig_samples=30, sig_blocklength=20)
-    expected = om.independence_test(*array, k=10, n_permutations=30, block_size=20, window=0, seed=42)
+    expected = om.independence_test(
+        *array, k=10, n_permutations=30, block_size=20, window=0, seed=42
+    )
     pvalue, null = test.get_shuffle_significance(array, np.arange(2), expected.statistic, True)
     assert test.get_shuffle_significance(array, np.arange(2), -1.0) == 1
     assert (pvalue, null.tolist()) == (expected.pvalue, sorted(expected.null))

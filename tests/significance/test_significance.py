@@ -128,7 +128,9 @@ def test_a_direct_effect_on_the_chain_is_found(rng):
 @pytest.mark.parametrize("method", METHODS)
 def test_shifts_and_blocks_allow_for_autocorrelation(rng, method):
     pairs = signal.lfilter([1], [1, -0.95], rng.normal(size=(40, 2, 600)))
-    assert np.mean([pvalue(x, y, method=method, rows="independent") <= 0.05 for x, y in pairs]) > 0.3
+    assert (
+        np.mean([pvalue(x, y, method=method, rows="independent") <= 0.05 for x, y in pairs]) > 0.3
+    )
     assert_holds_level([pvalue(x, y, method=method) for x, y in pairs])
     assert_holds_level([pvalue(x, y, method=method, block_size=60) for x, y in pairs])
     x, y = pairs[0]
