@@ -231,13 +231,13 @@ TEST(residual_tests) {
   const Table t(kRows);
   Variables grouped{{&t.x}, {&t.tied}, {&t.z}};
   grouped.groups = &t.label;
-  const std::vector<Variables> jobs = {{{&t.x}, {&t.y}, {&t.z, &t.tied, &t.level}},
-                                       {{&t.label}, {&t.gappy}, {&t.x}},
-                                       grouped};
+  const std::vector<Variables> jobs = {
+      {{&t.x}, {&t.y}, {&t.z, &t.tied, &t.level}}, {{&t.label}, {&t.gappy}, {&t.x}}, grouped};
   for (const bool series : {false, true}) {
     check_threads("scores", [&](const Context& c) {
       Values all;
-      for (const ResidualScore& score : ResidualTest().scores({jobs[series ? 2 : 0], jobs[1]}, series, c)) {
+      for (const ResidualScore& score :
+           ResidualTest().scores({jobs[series ? 2 : 0], jobs[1]}, series, c)) {
         all.insert(all.end(), {score.pvalue, score.linear_pvalue, score.doubt, score.spearman});
       }
       return all;

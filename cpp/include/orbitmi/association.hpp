@@ -46,7 +46,7 @@ struct TableTest {
 
 TableTest table_test(const Variables& variables, const Context& context = Context());
 
-// Groups of up to 16 rows that agree in the condition's labels and are close in its numbers, along
+// Groups of up to 24 rows that agree in the condition's labels and are close in its numbers, along
 // the directions in which x and y change. Where both change fast, rows stand alone. Rows that are
 // equal in the condition form groups of any size. Throws std::invalid_argument on missing values.
 Partition local_strata(const Variables& variables, const Context& context = Context());

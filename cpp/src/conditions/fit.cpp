@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "conditions/learn.hpp"
-#include "conditions/tune.hpp"
 
 namespace orbitmi {
 namespace {
@@ -69,7 +68,7 @@ std::vector<Dense> bounded_powers(const Dense& column, Row count) {
   const Row rows = column.rows();
   Dense sizes(rows);
   for (Row row = 0; row < rows; ++row) sizes[row] = std::abs(column[row]);
-  const double knee = TUNE("KNEE", 2.4) * sizes.mean();
+  const double knee = 2.4 * sizes.mean();  // about two standard deviations
   const auto square = static_cast<float>(knee * knee);
   std::vector<Dense> powers;
   Dense& first = powers.emplace_back(std::move(sizes));
@@ -91,8 +90,9 @@ std::vector<Dense> bounded_powers(const Dense& column, Row count) {
 Explained::Explained(Dense response, const Condition& condition, const Context& context)
     : trend(response.copy()), residual(std::move(response)) {
   const Row rows = condition.rows;
+  spent = 1 + condition.timeline.remove_season(residual);
   const std::vector<Dense> past = condition.timeline.past(residual, context);
-  spent = 1 + condition.absorb(residual);
+  spent += condition.absorb(residual);
   const Model model = learn(condition, residual, past, context);
   DenseView inputs = view_of(condition.coordinates);
   for (const Dense& column : past) inputs.push_back(column.data());
@@ -111,7 +111,7 @@ Explained::Explained(Dense response, const Condition& condition, const Context& 
     });
     condition.absorb(residual);
     // A term that was chosen for its fit takes more of the noise than one that was not.
-    const double chosen = condition.subsampled.empty() ? TUNE("DF", 3) : 1;
+    const double chosen = condition.subsampled.empty() ? 3 : 1;
     spent +=
         static_cast<double>(inputs.size()) + chosen * static_cast<double>(model.basis.terms.size());
   }
@@ -139,6 +139,12 @@ Fit::Fit(const Column& column, const Condition& condition, const Context& contex
     functions = indicators(column, kMostLevels, context);
     // The sign of the only one is that of the values.
     if (functions.size() == 1 && functions[0][column.order()[0]] > 0) functions[0].scale(-1);
+  } else if (!condition.timeline.empty()) {
+    // Unrelated series may be calm and restless at the same times, so what their pasts leave is
+    // not bent. Only their means are then known to be 0.
+    const Dense values = tamed(column, context);
+    functions = bounded_powers(values, std::min<Row>(column.level_count() - 1, 3));
+    functions[0] = values.copy();
   } else if (is_continuous) {
     Explained location(tamed(column, context), condition, context);
     if (location.is_determined) return;

@@ -5,8 +5,6 @@
 #include <cmath>
 #include <cstdint>
 
-#include "conditions/tune.hpp"
-
 namespace orbitmi {
 namespace {
 
@@ -22,6 +20,9 @@ struct Ruler {
 std::vector<Ruler> rulers_of(const Condition& condition, const Fits& x, const Fits& y) {
   constexpr std::size_t kMostCoordinates = 8;
   constexpr std::size_t kMostFitted = 16;
+  constexpr double kMostSpread = 3;
+  constexpr double kBendWeight = 0.5;
+  constexpr double kCoordinateWeight = 0.15;
   if (condition.is_exact()) return {};
   if (condition.is_line()) return {{condition.coordinates[0].data(), 1}};
   std::vector<Ruler> rulers;
@@ -29,13 +30,13 @@ std::vector<Ruler> rulers_of(const Condition& condition, const Fits& x, const Fi
   const auto add = [&](const std::vector<Dense>& columns, double weight) {
     double largest = 0;
     for (const Dense& column : columns) largest = std::max(largest, column.mean_square());
-    weight *= std::min(1.0, TUNE("CAP", 3) / std::sqrt(largest));
+    weight *= std::min(1.0, kMostSpread / std::sqrt(largest));
     for (const Dense& column : columns) rulers.push_back({column.data(), weight});
   };
   for (const Fits* fits : {&x, &y}) {
     for (const Fit* fit : *fits) {
       add(fit->drifts, 1);
-      add(fit->bends, TUNE("BENDW", 0.5));
+      add(fit->bends, kBendWeight);
     }
   }
   if (rulers.size() > kMostFitted) {
@@ -48,7 +49,7 @@ std::vector<Ruler> rulers_of(const Condition& condition, const Fits& x, const Fi
   }
   const std::size_t count = condition.all_crossed ? condition.moving : condition.coordinates.size();
   for (std::size_t i = 0; i < std::min(count, kMostCoordinates); ++i) {
-    rulers.push_back({condition.coordinates[i].data(), TUNE("FLOOR", 0.15)});
+    rulers.push_back({condition.coordinates[i].data(), kCoordinateWeight});
   }
   return rulers;
 }
@@ -200,6 +201,10 @@ class Splitter {
 
 }  // namespace
 
+bool is_determined(const Fits& fits) {
+  return std::ranges::all_of(fits, [](const Fit* fit) { return fit->features.empty(); });
+}
+
 Groups::Groups(const Condition& condition, const Fits& x, const Fits& y, Row most,
                const Context& context, double drift)
     : rows(condition.rows) {
@@ -231,7 +236,7 @@ Partition Groups::partition(const Context& context) const {
   Buffer<Row> code(rows.size());
   for (Row group = 0; group < count(); ++group) {
     for (Row i = starts[group]; i < starts[group + 1]; ++i) {
-      code[rows[i]] = weight[group] < TUNE("KEEPW", 0.5) ? i : starts[group];
+      code[rows[i]] = weight[group] < 0.5 ? i : starts[group];
     }
   }
   return Partition::from_codes(std::move(code), rows.size(), context);

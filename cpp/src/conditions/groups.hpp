@@ -10,6 +10,9 @@ namespace orbitmi {
 
 using Fits = std::vector<const Fit*>;
 
+// Whether every column of a variable is a function of the condition.
+bool is_determined(const Fits& fits);
+
 struct Groups {
   // Groups have from half of `most` rows up to `most`, unless their rows are alike in the
   // condition or ties leave no choice. They shrink further, down to single rows, while the trends

@@ -8,13 +8,16 @@
 
 #include "conditions/proposals.hpp"
 #include "conditions/stepwise.hpp"
-#include "conditions/tune.hpp"
 
 namespace orbitmi {
 namespace {
 
 // Past this many coordinates, the model stays linear.
 constexpr std::size_t kMostCurvedDims = 128;
+constexpr int kMostRounds = 7;
+// In twice the log-likelihood: what a term must add, and what a round must add to earn another.
+constexpr double kTermPrice = 7;
+constexpr double kLeastGain = 20;
 // Curves follow a function no closer than this.
 constexpr double kSmoothNoise = 2e-3;
 
@@ -44,9 +47,8 @@ class Learner {
     if (noise_ < kCollinear) return {};
     beside_line_ = residual_.copy();
     Direction line(coefficients_.begin() + 1, coefficients_.begin() + 1 + std::ptrdiff_t(dims_));
-    const int most_rounds = TUNE("ROUNDS", 7);
     double gain = 0;
-    for (int round = 0; round < most_rounds && noise_ > kSmoothNoise; ++round) {
+    for (int round = 0; round < kMostRounds && noise_ > kSmoothNoise; ++round) {
       const double before = cost();
       Axes axes = lay_axes();
       if (round == 0 && dims_ > 1 && length_of(line) > 0) axes.ridges.push_back(add(line));
@@ -55,7 +57,7 @@ class Learner {
       if (dims_ > 1) turn_ridges();
       find_bends();
       gain = before - cost();
-      if (round > 0 && gain < TUNE("IMPROVE", 20)) break;
+      if (round > 0 && gain < kLeastGain) break;
     }
     // With noise, the rounds would have stopped gaining by now.
     const bool is_noiseless = noise_ <= kSmoothNoise || (noise_ < 0.05 && gain > 0.1 * rows_);
@@ -64,8 +66,7 @@ class Learner {
 
  private:
   double cost() const {
-    return 2 * rows_ * std::log(noise_) +
-           TUNE("EACH", 7) * static_cast<double>(basis_.terms.size());
+    return 2 * rows_ * std::log(noise_) + kTermPrice * static_cast<double>(basis_.terms.size());
   }
 
   // Narrow curves gain a lot from a few outliers, but those count as few in this test.
@@ -75,8 +76,7 @@ class Learner {
       products[row] = beside_line_[row] * (beside_line_[row] - residual_[row]);
     }
     const double mean = products.mean();
-    const double least =
-        TUNE("LEAST", 10) + TUNE("LEASTEACH", 4) * static_cast<double>(basis_.terms.size());
+    const double least = 10 + 4 * static_cast<double>(basis_.terms.size());
     return mean * mean * rows_ > std::min(least, 24.0) * products.mean_square() ||
            residual_.mean_square() < 0.4 * beside_line_.mean_square();
   }
@@ -102,7 +102,7 @@ class Learner {
     if (dims_ == 1) return axes;
     for (const Direction& bend : bends_) {
       axes.metric.push_back(add(bend));
-      axes.stretch.push_back(std::pow(length_of(bend) / length_of(bends_[0]), TUNE("POWER", 0.7)));
+      axes.stretch.push_back(std::pow(length_of(bend) / length_of(bends_[0]), 0.7));
       if (axes.metric.size() <= 2) axes.ridges.push_back(axes.metric.back());
     }
     for (std::size_t i = 0; bends_.empty() && dims_ <= kernels::kCurveAxes && i < dims_; ++i) {
@@ -145,8 +145,8 @@ class Learner {
 
     // Once the model is curved, a term too many does less harm than one too few. That holds even
     // more where the subsample is a small part of the rows.
-    const double each = TUNE("EACH", 7) * (all_rows_ > 2 * rows_ ? 0.7 : 1);
-    const double chance = 2 * std::log(static_cast<double>(offered.size())) + TUNE("ENTRY", 2);
+    const double each = kTermPrice * (all_rows_ > 2 * rows_ ? 0.7 : 1);
+    const double chance = 2 * std::log(static_cast<double>(offered.size())) + 2;
     const std::size_t most = std::min<std::size_t>((rows_ - linear.columns().size()) / 8, 160);
     for (const std::size_t pick : select_forward(linear.columns(), candidates, beside_line_,
                                                  {chance - each, each, most}, context_)) {
@@ -225,15 +225,15 @@ class Learner {
     }
   }
 
+  // Well above the median slope, and at least three times the noise to a standard deviation.
   double steep_slope() const {
     std::vector<float> squares(rows_);
     for (const Dense& slope : gradient_) {
       for (Row row = 0; row < rows_; ++row) squares[row] += slope[row] * slope[row];
     }
-    const auto usual = squares.begin() + std::ptrdiff_t(rows_ * TUNE("USUAL", 0.6));
+    const auto usual = squares.begin() + std::ptrdiff_t(rows_ * 0.6);
     std::ranges::nth_element(squares, usual);
-    const double steep =
-        std::max(TUNE("STEEP", 3), TUNE("STEEPX", 2.5) * std::sqrt(*usual) / noise_);
+    const double steep = std::max(3, 2.5 * std::sqrt(*usual) / noise_);
     return std::sqrt(std::ranges::max(squares)) / noise_ > 0.7 * steep ? steep : 0;
   }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "conditions/tune.hpp"
 #include "runtime/random.hpp"
 
 namespace orbitmi {
@@ -53,7 +52,7 @@ class Proposer {
     for (std::size_t i = 0; i < count; ++i) {
       const bool is_cone = i % 3 == 0;
       add(is_cone ? Shape::cone : Shape::bump, axes.metric, axes.stretch,
-          is_cone ? width(0.3, 1.5) : width(TUNE("BUMP", 0.4), 3));
+          is_cone ? width(0.3, 1.5) : width(0.4, 3));
     }
   }
 
@@ -137,12 +136,12 @@ void propose(std::vector<Term>& terms, const Axes& axes, const Design& design,
     proposer.product({axis, axis, axis});
   }
   for (const std::size_t axis : axes.ridges) {
-    proposer.curves_along(axis, TUNE("RIDGE", 16), 0.05);
+    proposer.curves_along(axis, 16, 0.05);
     proposer.product({axis, axis});
   }
   if (axes.dims > 1) proposer.curves_of_pairs(axes.dims, 24, best);
-  const auto count = static_cast<std::size_t>(TUNE("RADIAL", 2) * std::sqrt(residual.rows()) /
-                                              (round == 0 ? 2 : 1));
+  const auto count =
+      static_cast<std::size_t>(2 * std::sqrt(residual.rows()) / (round == 0 ? 2 : 1));
   if (axes.metric.size() > 1) proposer.round_curves(axes, std::min<std::size_t>(count, 200));
 }
 

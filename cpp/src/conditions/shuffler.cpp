@@ -6,8 +6,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "conditions/tune.hpp"
-
 namespace orbitmi {
 namespace {
 
@@ -39,7 +37,11 @@ Buffer<Row> with_residuals(const Column& column, const Fit& fit, const Buffer<Ro
 
 // A correlation r adds about rows * r^2 to a statistic whose spread grows as sqrt(rows).
 Partition level_groups(const Fitted& fitted, Row most, const Context& context) {
-  const double drift = std::sqrt(TUNE("DRIFT", 0.3) / std::sqrt(fitted.condition->rows));
+  if (is_determined(fitted.x) || is_determined(fitted.y)) {
+    const Row rows = fitted.condition->rows;
+    return Partition::from_codes(Partition(rows).arrange(nullptr, context), rows, context);
+  }
+  const double drift = std::sqrt(0.3 / std::sqrt(fitted.condition->rows));
   return Groups(*fitted.condition, fitted.x, fitted.y, most, context, drift).partition(context);
 }
 

@@ -1,8 +1,42 @@
 #include "conditions/timeline.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace orbitmi {
+namespace {
+
+// The lag at whose first multiples the changes are clearly most alike, or 0.
+Row find_period(const Dense& column) {
+  constexpr Row kLongest = 400;
+  constexpr Row kMultiples = 4;
+  constexpr Row kMostRows = 4096;
+  constexpr double kClear = 4.5;
+  const Row longest = std::min(kLongest, column.rows() / (3 * kMultiples));
+  if (longest < 4) return 0;
+  const Row reach = longest * kMultiples;
+  // Changes over a few rows are free of slow drift, yet keep more of a wave than single steps.
+  const Row step = 3;
+  Dense changes(std::min(column.rows() - step, kMostRows + reach));
+  for (Row row = 0; row < changes.rows(); ++row) changes[row] = column[row + step] - column[row];
+  if (changes.standardize() == 0) return 0;
+  Dense first(changes.rows() - reach - padded(1));
+  std::copy_n(changes.data(), first.rows(), first.data());
+
+  Row period = 0;
+  double most = kClear * std::sqrt(1.5 * kMultiples * first.rows());
+  for (Row lag = step + 1; lag <= longest; ++lag) {
+    double sum = 0;
+    for (Row i = 1; i <= kMultiples; ++i) {
+      sum += dot(first.data(), changes.data() + i * lag, first.rows());
+    }
+    // A multiple of a period serves too, but costs more.
+    if (sum > most * (period == 0 ? 1 : 1.25)) std::tie(period, most) = std::pair(lag, sum);
+  }
+  return period;
+}
+
+}  // namespace
 
 // body(begin, end, out) fills one run.
 template <class Body>
@@ -50,6 +84,18 @@ Dense Timeline::average(const Dense& column, double memory, double prior) const 
       out[row] = static_cast<float>(sum / (weight + prior));
     }
   });
+}
+
+Row Timeline::remove_season(Dense& column) const {
+  const Row period = starts_.size() == 2 ? find_period(column) : 0;
+  std::vector<double> sums(period);
+  for (Row row = 0; period > 0 && row < column.rows(); ++row) sums[row % period] += column[row];
+  for (Row row = 0; period > 0 && row < column.rows(); ++row) {
+    const Row phase = row % period;
+    const Row count = (column.rows() - phase + period - 1) / period;
+    column[row] -= static_cast<float>(sums[phase] / count);
+  }
+  return period;
 }
 
 std::vector<Dense> Timeline::past(const Dense& column, const Context& context) const {

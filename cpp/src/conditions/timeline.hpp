@@ -25,6 +25,8 @@ class Timeline {
   Dense clock() const;
   // Where a run is too young, its first value; for its first row, 0.
   Dense lag(const Dense& column, Row steps) const;
+  // Takes a clear pattern that repeats out of a single run, and returns its period, or else 0.
+  Row remove_season(Dense& column) const;
   // What predicts each value from the earlier ones of its run. None if the timeline is empty.
   std::vector<Dense> past(const Dense& column, const Context& context) const;
 

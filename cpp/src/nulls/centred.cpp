@@ -4,8 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "conditions/tune.hpp"
-
 namespace orbitmi {
 namespace {
 
@@ -16,7 +14,7 @@ class Excess {
     sum_ += term;
     squares_ += term * term;
   }
-  double clear() const { return sum_ > TUNE("CLEAR", 2.5) * std::sqrt(squares_) ? sum_ : 0; }
+  double clear() const { return sum_ > 2.5 * std::sqrt(squares_) ? sum_ : 0; }
 
  private:
   double sum_ = 0;
@@ -86,6 +84,8 @@ double Centring::centring_loss(const Centred& a, const Centred& b) const {
 // Neighbours within a group see a part of the drift in it. In many dimensions they are hardly
 // closer than any two of its rows, and then the spread between the groups' means tells more.
 double Centring::misfit(const Centred& column) const {
+  constexpr double kWithinFactor = 3;
+  constexpr double kBetweenFactor = 0.3;
   Excess within;
   Excess between;
   double total = 0;
@@ -104,8 +104,8 @@ double Centring::misfit(const Centred& column) const {
   }
   if (total == 0) return 0;
   const double apart = between.clear();
-  return std::min(1.0, std::max(TUNE("WITHIN", 3) * within.clear() / total,
-                                TUNE("BETWEEN", 0.3) * apart / (apart + total)));
+  return std::min(1.0, std::max(kWithinFactor * within.clear() / total,
+                                kBetweenFactor * apart / (apart + total)));
 }
 
 }  // namespace orbitmi

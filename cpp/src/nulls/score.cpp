@@ -7,7 +7,6 @@
 #include <optional>
 #include <utility>
 
-#include "conditions/tune.hpp"
 #include "nulls/centred.hpp"
 
 namespace orbitmi {
@@ -19,6 +18,9 @@ constexpr double kLeadingShare = 0.56;
 constexpr double kOthersShare = 0.31;
 constexpr double kTurningShare = 0.13;
 
+// Centring costs a row of each group, and smaller groups leave less of a model's error.
+constexpr Row kGroupRows = 7;
+constexpr Row kSeriesGroupRows = 15;
 constexpr std::size_t kMostJoint = 64;
 constexpr std::size_t kMostTurners = 12;
 
@@ -88,13 +90,14 @@ struct Largest {
 
 class Score {
  public:
-  Score(const Fitted& fitted, const std::vector<Row>& units, const Context& context)
+  Score(const Fitted& fitted, const Units& units, const Context& context)
       : fitted_(fitted),
-        units_(units),
+        units_(units.starts),
         context_(context),
         rows_(fitted.condition->rows),
         centring_(Groups(*fitted.condition, fitted.x, fitted.y,
-                         fitted.condition->timeline.empty() ? TUNE("MOST", 7) : 15, context)),
+                         fitted.condition->timeline.empty() ? kGroupRows : kSeriesGroupRows,
+                         context)),
         x_(features_of(fitted.x)),
         y_(features_of(fitted.y)) {
     // Each model takes a part of the noise, and where both take the same part, the residuals'
@@ -104,7 +107,8 @@ class Score {
       for (const Fit* fit : fits) most = std::max(most, fit->spent);
       return fitted.condition->is_exact() ? 0 : most;
     };
-    inflation_ = rows_ / std::max(rows_ - std::min(spent(fitted.x), spent(fitted.y)), 1.0);
+    inflation_ =
+        units.inflation * rows_ / std::max(rows_ - std::min(spent(fitted.x), spent(fitted.y)), 1.0);
     loss_ = centring_.centring_loss(x_[0].centred, y_[0].centred);
   }
 
@@ -283,13 +287,8 @@ class Score {
 
 }  // namespace
 
-ResidualScore score_test(const Fitted& fitted, const std::vector<Row>& units,
-                         const Context& context) {
-  const auto is_determined = [](const Fit* fit) { return fit->features.empty(); };
-  if (std::ranges::all_of(fitted.x, is_determined) ||
-      std::ranges::all_of(fitted.y, is_determined)) {
-    return {.doubt = 1};
-  }
+ResidualScore score_test(const Fitted& fitted, const Units& units, const Context& context) {
+  if (is_determined(fitted.x) || is_determined(fitted.y)) return {.doubt = 1};
   Score score(fitted, units, context);
   ResidualScore result = score.run();
   const auto is_ordered = [](const Fits& fits) { return fits.size() == 1 && fits[0]->is_ordered; };

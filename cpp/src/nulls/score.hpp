@@ -9,9 +9,12 @@
 
 namespace orbitmi {
 
-// `units` holds where each run of rows that depend on each other begins, and then the row count.
-// It is empty for independent rows.
-ResidualScore score_test(const Fitted& fitted, const std::vector<Row>& units,
-                         const Context& context);
+// Runs of rows that depend on each other.
+struct Units {
+  std::vector<Row> starts;  // followed by the row count; empty for independent rows
+  double inflation = 1;     // of variances, where the runs are not quite independent
+};
+
+ResidualScore score_test(const Fitted& fitted, const Units& units, const Context& context);
 
 }  // namespace orbitmi

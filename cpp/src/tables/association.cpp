@@ -7,7 +7,6 @@
 #include "columns/coordinates.hpp"
 #include "columns/sample.hpp"
 #include "conditions/shuffler.hpp"
-#include "conditions/tune.hpp"
 #include "estimators/contingency.hpp"
 #include "tables/rank_tests.hpp"
 
@@ -159,7 +158,7 @@ Partition local_strata(const Variables& variables, const Context& context) {
   if (given.numbers.empty()) return given.labels;
   FitCache cache;
   const Fitted fitted(canonical, Timeline(), Columns(), cache, context);
-  return level_groups(fitted, given.numbers.size() == 1 ? TUNE("T1", 16) : TUNE("T2", 9), context);
+  return level_groups(fitted, given.numbers.size() == 1 ? 24 : 12, context);
 }
 
 }  // namespace orbitmi

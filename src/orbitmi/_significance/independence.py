@@ -40,7 +40,7 @@ from orbitmi._significance.permutations import (
 
 # Cochran's rule: past this share of cells that expect fewer than 5, chi-squared is unreliable.
 MOST_THIN_SHARE = 0.2
-# A local stratum has at most 16 rows however long the table is, so finer bins only lose power.
+# A local stratum has at most 24 rows however long the table is, so finer bins only lose power.
 _LOCAL_BINS = 4
 
 
