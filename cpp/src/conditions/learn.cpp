@@ -233,7 +233,7 @@ class Learner {
     }
     const auto usual = squares.begin() + std::ptrdiff_t(rows_ * 0.6);
     std::ranges::nth_element(squares, usual);
-    const double steep = std::max(3, 2.5 * std::sqrt(*usual) / noise_);
+    const double steep = std::max(3.0, 2.5 * std::sqrt(*usual) / noise_);
     return std::sqrt(std::ranges::max(squares)) / noise_ > 0.7 * steep ? steep : 0;
   }
 
