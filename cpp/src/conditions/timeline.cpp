@@ -4,6 +4,7 @@
 #include <cmath>
 
 namespace orbitmi {
+
 namespace {
 
 // The lag at whose first multiples the changes are clearly most alike, or 0.

@@ -3,11 +3,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <optional>
 
-#include "conditions/serial.hpp"
-#include "conditions/stepwise.hpp"
 #include "estimators/shuffled.hpp"
+#include "nulls/memory.hpp"
 #include "nulls/score.hpp"
 #include "runtime/random.hpp"
 
@@ -44,37 +43,6 @@ Sample by_group(const Sample& sample, bool series, std::vector<Row>& starts,
   return sample.take(rows, context);
 }
 
-// Long blocks of a series that wanders are still alike. This is how much that adds to the variance
-// of a sum, judging by what the key's block means leave of the other variable's.
-double wandering(const Fits& key, const Fits& other, const std::vector<Row>& blocks,
-                 const Context& context) {
-  const std::size_t count = blocks.size() - 1;
-  const auto block_means = [&](const Dense& feature) {
-    Dense means(count);
-    for (std::size_t i = 0; i < count; ++i) {
-      means[i] = static_cast<float>(
-          std::accumulate(feature.data() + blocks[i], feature.data() + blocks[i + 1], 0.0) /
-          (blocks[i + 1] - blocks[i]));
-    }
-    return means;
-  };
-  if (key[0]->features.empty() || other[0]->features.empty()) return 1;
-  std::vector<Dense> regressors;
-  for (std::size_t i = 0; i < std::max<std::size_t>(key[0]->leading, 1); ++i) {
-    regressors.push_back(block_means(key[0]->features[i]));
-  }
-  const Dense means = block_means(other[0]->features[0]);
-  const DenseView view = view_of(regressors);
-  const Dense left = residual_of(means, view, least_squares(view, means, context));
-  const double squares = dot(left.data(), left.data(), count);
-  if (!(squares > 0)) return 1;
-  const double alike =
-      std::inner_product(left.data() + 1, left.data() + count, left.data(), 0.0) / squares;
-  // The estimate falls short by about this much (Kendall 1954).
-  const double memory = std::clamp(alike + (1 + 4 * alike) / static_cast<double>(count), 0.0, 0.95);
-  return (1 + memory) / (1 - memory);
-}
-
 ResidualScore score_of(const Variables& variables, bool series, FitCache& cache,
                        const Context& context) {
   Sample complete(variables, context);
@@ -93,23 +61,21 @@ ResidualScore score_of(const Variables& variables, bool series, FitCache& cache,
       runs.size() > 4 * kLeastUnits ? runs : pieces_of(runs, std::cbrt(sample.rows()))};
   const ResidualScore of_news = score_test(fitted_with(Timeline(runs)), short_units, context);
 
-  // That misses what differs only between groups, or follows a column that sorts the rows. There
-  // the rows stay as they are, in units that are long enough to be independent.
-  const auto sorts = [&](const Columns& columns) {
-    return !grouped && columns.size() == 1 && is_sort_key(*columns[0], context);
-  };
-  const bool x_sorts = sorts(sample.x);
-  if (runs.size() <= kLeastUnits && !x_sorts && !sorts(sample.y)) return of_news;
+  // That misses what differs only between groups, or changes only slowly, as the column that a
+  // table is sorted by does. So the rows are also tested as they are, where that can be valid.
+  constexpr double kNewsShare = 0.6;
+  ResidualScore score = of_news;
+  score.pvalue = std::min(of_news.pvalue / kNewsShare, 1.0);
+  score.linear_pvalue = std::min(of_news.linear_pvalue / kNewsShare, 1.0);
+  if (grouped && runs.size() <= kLeastUnits) return of_news;
+  if (!sample.given.empty() && score.linear_pvalue < 1e-10) return score;
   const Fitted fitted = fitted_with({});
-  Units long_units{runs};
-  if (!grouped) {
-    long_units.starts = pieces_of(runs, std::max(sample.rows() / (2.0 * kLeastUnits), 1.0));
-    long_units.inflation = x_sorts ? wandering(fitted.x, fitted.y, long_units.starts, context)
-                                   : wandering(fitted.y, fitted.x, long_units.starts, context);
-  }
-  ResidualScore score = score_test(fitted, long_units, context);
-  score.pvalue = std::min(2 * std::min(score.pvalue, of_news.pvalue), 1.0);
-  score.linear_pvalue = std::min(2 * std::min(score.linear_pvalue, of_news.linear_pvalue), 1.0);
+  const std::optional<double> inflation = grouped ? 1 : variance_inflation(fitted, context);
+  if (!inflation) return score;
+  const ResidualScore whole =
+      score_test(fitted, {grouped ? runs : std::vector<Row>(), *inflation}, context);
+  score.pvalue = std::min(score.pvalue, whole.pvalue / (1 - kNewsShare));
+  score.linear_pvalue = std::min(score.linear_pvalue, whole.linear_pvalue / (1 - kNewsShare));
   return score;
 }
 

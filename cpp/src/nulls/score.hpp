@@ -12,7 +12,7 @@ namespace orbitmi {
 // Runs of rows that depend on each other.
 struct Units {
   std::vector<Row> starts;  // followed by the row count; empty for independent rows
-  double inflation = 1;     // of variances, where the runs are not quite independent
+  double inflation = 1;     // of variances, for dependence that the runs do not hold
 };
 
 ResidualScore score_test(const Fitted& fitted, const Units& units, const Context& context);

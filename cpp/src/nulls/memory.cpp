@@ -1,0 +1,90 @@
+#include "nulls/memory.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "conditions/stepwise.hpp"
+
+namespace orbitmi {
+namespace {
+
+constexpr Row kLeastBlocks = 12;
+// A series must be worth this many independent rows to show where its memory ends.
+constexpr double kLeastEffectiveRows = 28;
+constexpr std::size_t kMostFeatures = 16;
+
+std::vector<const Dense*> features_of(const Fits& fits) {
+  std::vector<const Dense*> features;
+  for (const Fit* fit : fits) {
+    for (const Dense& feature : fit->features) features.push_back(&feature);
+  }
+  return features;
+}
+
+// The most by which the variance of a block's sum exceeds that for independent rows.
+double longest_memory(const Dense& column) {
+  std::vector<double> below(column.rows() + 1);
+  std::inclusive_scan(column.data(), column.data() + column.rows(), below.begin() + 1, std::plus(),
+                      0.0);
+  double most = 0;
+  for (Row size = column.rows() / kLeastBlocks; size > 0; size /= 2) {
+    double squares = 0;
+    double count = 0;
+    for (Row first = 0; first + size <= column.rows(); first += (size + 1) / 2, ++count) {
+      const double sum = below[first + size] - below[first];
+      squares += sum * sum;
+    }
+    most = std::max(most, squares / (count * size));
+  }
+  return most / std::max(column.mean_square(), 1e-12);
+}
+
+double memory_beside(const Fits& fits, const Fits& other, const Context& context) {
+  DenseView regressors;
+  for (const Dense* feature : features_of(other)) regressors.push_back(feature->data());
+  regressors.resize(std::min(regressors.size(), kMostFeatures));
+  double most = 1;
+  for (const Dense* feature : features_of(fits)) {
+    context.check();
+    const std::vector<double> slopes = least_squares(regressors, *feature, context);
+    most = std::max(most, longest_memory(residual_of(*feature, regressors, slopes)));
+  }
+  return most;
+}
+
+// The sum over lags of the product of two autocorrelations (Bartlett 1935). It sees the swings
+// that cancel within a block.
+double shared_swings(const Dense& a, const Dense& b) {
+  const Row lags = std::min<Row>(a.rows() / 8, 256);
+  const Row rows = std::min<Row>(a.rows() - lags, 4096) / padded(1) * padded(1);
+  double sum = 1;
+  for (Row lag = 1; lag <= lags && rows > 0; ++lag) {
+    sum += 2 * dot(a.data(), a.data() + lag, rows) * dot(b.data(), b.data() + lag, rows) /
+           (double{1} * rows * rows);
+  }
+  return sum;
+}
+
+// Of a feature's variance. A season is never forgotten, so two correlate by up to the root of the
+// product of their shares.
+double seasonal_share(const Dense& feature) {
+  Dense rest = feature.copy();
+  const double period = Timeline({0, feature.rows()}).remove_season(rest);
+  return period > 0 ? std::max(1 - rest.mean_square() - period / feature.rows(), 0.0) : 0;
+}
+
+}  // namespace
+
+std::optional<double> variance_inflation(const Fitted& fitted, const Context& context) {
+  if (is_determined(fitted.x) || is_determined(fitted.y)) return std::nullopt;
+  const Dense& x = *features_of(fitted.x)[0];
+  const Dense& y = *features_of(fitted.y)[0];
+  const double memory = std::min(memory_beside(fitted.x, fitted.y, context),
+                                 memory_beside(fitted.y, fitted.x, context));
+  if (memory * kLeastEffectiveRows > x.rows()) return std::nullopt;
+  // Two series that are related share their swings, so those count only up to a point.
+  return std::max(memory, std::min(shared_swings(x, y), 3 * memory)) +
+ x.rows() * seasonal_share(x) * seasonal_share(y) / 2;
+}
+
+}  // namespace orbitmi
