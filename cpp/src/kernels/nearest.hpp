@@ -37,7 +37,14 @@ class Nearest {
       list_[i] = count < static_cast<T>(n - i) ? broadcast<T>(-1) : list_[i];
   }
 
+  // No less than the k-th distance so far.
   ORBITMI_INLINE V worst() const { return list_[size() - 1]; }
+
+  // The k-th distance of all that were absorbed.
+  ORBITMI_INLINE V result() {
+    if constexpr (Capacity == 0) merge_batch();
+    return worst();
+  }
 
   ORBITMI_INLINE void absorb(V a, V b, V c, V d) {
     order(a, b);
@@ -45,13 +52,47 @@ class Nearest {
     order(a, c);
     order(b, d);
     order(b, c);
-    // Against the list's tail in reverse, the minima are the survivors. They rise and then fall,
-    // so a bitonic merge sorts them.
+    const V four[] = {a, b, c, d};
+    if constexpr (Capacity > 0) {
+      merge(four, 4);
+    } else {
+      for (const V& distance : four) batch_[waiting_++] = distance;
+      if (waiting_ == kBatch || (2 * waiting_ > size_ / 2 && (waiting_ & (waiting_ - 1)) == 0))
+        merge_batch();
+    }
+  }
+
+ private:
+  // A merge costs as much for four distances as for many, so a long list takes them in batches.
+  static constexpr int kBatch = Capacity > 0 ? 1 : 128;
+
+  ORBITMI_INLINE int size() const { return Capacity > 0 ? Capacity : size_; }
+
+  // A bitonic sort, of fours that are already in order.
+  void merge_batch() {
+    if (waiting_ == 0) return;
+    while ((waiting_ & (waiting_ - 1)) != 0) batch_[waiting_++] = worst();
+    for (int run = 8; run <= waiting_; run *= 2) {
+      for (V* first = batch_; first < batch_ + waiting_; first += run) {
+        for (int i = 0; i < run / 2; ++i) order(first[i], first[run - 1 - i]);
+      }
+      for (int gap = run / 4; gap > 0; gap /= 2) {
+        for (int pair = 0; pair < waiting_ / 2; ++pair) {
+          const int low = pair + (pair & -gap);
+          order(batch_[low], batch_[low + gap]);
+        }
+      }
+    }
+    merge(batch_, waiting_);
+    waiting_ = 0;
+  }
+
+  // Against the list's tail in reverse, the minima are the survivors. They rise and then fall, so a
+  // bitonic merge sorts them.
+  ORBITMI_INLINE void merge(const V* sorted, int count) {
     const int n = size();
-    list_[n - 1] = min(list_[n - 1], a);
-    list_[n - 2] = min(list_[n - 2], b);
-    list_[n - 3] = min(list_[n - 3], c);
-    list_[n - 4] = min(list_[n - 4], d);
+#pragma GCC unroll 4
+    for (int i = 0; i < count; ++i) list_[n - 1 - i] = min(list_[n - 1 - i], sorted[i]);
     const int rounds = 32 - __builtin_clz(n - 1);
 #pragma GCC unroll 8
     for (int round = rounds - 1; round >= 0; --round) {
@@ -65,11 +106,10 @@ class Nearest {
     }
   }
 
- private:
-  ORBITMI_INLINE int size() const { return Capacity > 0 ? Capacity : size_; }
-
   V list_[Capacity > 0 ? Capacity : kMaxK + 1];
+  V batch_[kBatch];
   int size_;
+  int waiting_ = 0;
 };
 
 template <class Body>

@@ -20,6 +20,7 @@ class BundleQuery {
         nearest_(k - 1, broadcast(kScoreLimit)) {}
 
   ORBITMI_INLINE Ints worst() const { return nearest_.worst(); }
+  ORBITMI_INLINE Ints result() { return nearest_.result(); }
 
   // Meets four rows on each side, from `step` away. Returns the lanes that may need more.
   ORBITMI_INLINE Ints widen(std::ptrdiff_t step) {
@@ -55,8 +56,8 @@ void search_bundle(const BundleView& view, int k, std::int32_t* distance) {
       BundleQuery<Capacity> second(view.x + row + 1, view.y + at + kBundle, k);
       // Padding is out of every lane's reach, so it ends the loop.
       for (std::ptrdiff_t step = 1; any(first.widen(step) | second.widen(step));) step += 4;
-      store(distance + at, first.worst());
-      store(distance + at + kBundle, second.worst());
+      store(distance + at, first.result());
+      store(distance + at + kBundle, second.result());
     }
   }
 }

@@ -25,8 +25,8 @@ class PencilQueries {
     scan(own, first - 4, first + kWidth + 4, Ints{});
   }
 
-  ORBITMI_INLINE Ints worst() const { return nearest_.worst(); }
-  ORBITMI_INLINE bool reach(Ints gap) const { return any(gap < worst()); }
+  ORBITMI_INLINE Ints result() { return nearest_.result(); }
+  ORBITMI_INLINE bool reach(Ints gap) const { return any(gap < nearest_.worst()); }
   ORBITMI_INLINE Ints gap_along_a(Row bin) const { return gap(a_, view_.a_bins[bin]); }
   ORBITMI_INLINE Ints gap_along_b(Row bin) const { return gap(b_, view_.b_bins[bin]); }
 
@@ -98,7 +98,7 @@ void search_pencil(const PencilView& view, Row number, int k, std::int32_t* dist
       });
       return true;
     });
-    store(distance + first, queries.worst());
+    store(distance + first, queries.result());
   }
 }
 

@@ -34,6 +34,7 @@ class StripQueries {
   }
 
   ORBITMI_INLINE Ints worst() const { return nearest_.worst(); }
+  ORBITMI_INLINE Ints result() { return nearest_.result(); }
 
   // Searches the strip if any lane can reach it. `seek` gives a position near the queries' y.
   template <class Seek>
@@ -135,7 +136,7 @@ void search_strip(const StripView& view, Row strip, Row begin, Row end, int k,
                               [&] { return resume(right_at, step, other); });
       }
     }
-    store(result, queries.worst());
+    store(result, queries.result());
     first += Lanes<std::int32_t>::kWidth;
   }
 }

@@ -145,7 +145,7 @@ Vector<T> search(const TreeView<T>& tree, Row leaf, int slot, int k, const Range
   }
   for (int i = count; i < 4; ++i) waiting[i] = broadcast(Lanes<T>::kFar);
   nearest.absorb(waiting[0], waiting[1], waiting[2], waiting[3]);
-  return nearest.worst();
+  return nearest.result();
 }
 
 template <class T>

@@ -84,7 +84,7 @@ std::optional<double> variance_inflation(const Fitted& fitted, const Context& co
   if (memory * kLeastEffectiveRows > x.rows()) return std::nullopt;
   // Two series that are related share their swings, so those count only up to a point.
   return std::max(memory, std::min(shared_swings(x, y), 3 * memory)) +
- x.rows() * seasonal_share(x) * seasonal_share(y) / 2;
+         x.rows() * seasonal_share(x) * seasonal_share(y) / 2;
 }
 
 }  // namespace orbitmi
