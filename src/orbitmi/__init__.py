@@ -31,7 +31,7 @@ lazy from orbitmi._significance.hartemink import HarteminkChiSq
 lazy from orbitmi._significance.independence import IndependenceResult, independence_test
 lazy from orbitmi._significance.interval import Interval, mutual_info_interval
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ChebyshevTree",

@@ -43,6 +43,10 @@ def register() -> None:
 
     A search passes its extra keywords on to the test.
 
+    See Also
+    --------
+    orbitmi.independence_test : The test behind "orbitmi_knn".
+
     Examples
     --------
     >>> import numpy as np
