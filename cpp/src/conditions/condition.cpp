@@ -28,6 +28,8 @@ Dense mid_normal_scores(const Column& column, const Context& context) {
   return scores;
 }
 
+}  // namespace
+
 void subtract_means(const Partition& groups, Dense& column) {
   std::vector<double> mean(groups.groups());
   for (Row row = 0; row < groups.rows(); ++row) mean[groups.group_of(row)] += column[row];
@@ -36,8 +38,6 @@ void subtract_means(const Partition& groups, Dense& column) {
     column[row] -= static_cast<float>(mean[groups.group_of(row)]);
   }
 }
-
-}  // namespace
 
 Dense tamed(const Column& column, const Context& context) {
   // That of an exponential distribution is 9.

@@ -1,7 +1,9 @@
 #include "nulls/memory.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "conditions/stepwise.hpp"
 
@@ -39,17 +41,44 @@ double longest_memory(const Dense& column) {
   return most / std::max(column.mean_square(), 1e-12);
 }
 
+// Each row's bin, of `count` that are about equally full.
+Partition bins_of(const Dense& column, Row count, const Context& context) {
+  std::vector<float> sampled;
+  for (Row row = 0; row < column.rows(); row += column.rows() / (16 * count) + 1) {
+    sampled.push_back(column[row]);
+  }
+  std::ranges::sort(sampled);
+  std::vector<float> edges;
+  for (Row i = 1; i < count; ++i) edges.push_back(sampled[sampled.size() * i / count]);
+  Buffer<Row> bin(column.rows());
+  context.parallel_blocks(bin.size(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      bin[row] = static_cast<Row>(std::ranges::upper_bound(edges, column[row]) - edges.begin());
+    }
+  });
+  return Partition::from_codes(std::move(bin), count, context);
+}
+
+// The longest memory of what the other variable leaves of the features.
 double memory_beside(const Fits& fits, const Fits& other, const Context& context) {
   DenseView regressors;
   for (const Dense* feature : features_of(other)) regressors.push_back(feature->data());
   regressors.resize(std::min(regressors.size(), kMostFeatures));
-  double most = 1;
+  const Dense& first = *features_of(other)[0];
+  const auto count = static_cast<Row>(std::sqrt(first.rows()));
+  const Partition bins = bins_of(first, count, context);
+  double beside_curves = 1;
+  double beside_bins = 1;
   for (const Dense* feature : features_of(fits)) {
     context.check();
-    const std::vector<double> slopes = least_squares(regressors, *feature, context);
-    most = std::max(most, longest_memory(residual_of(*feature, regressors, slopes)));
+    Dense left = residual_of(*feature, regressors, least_squares(regressors, *feature, context));
+    beside_curves = std::max(beside_curves, longest_memory(left));
+    subtract_means(bins, left);
+    beside_bins = std::max(beside_bins, longest_memory(left));
   }
-  return most;
+  // Bins follow a jagged relation. But those of a slow column are spans of time, and hide any
+  // memory that is not far shorter than they are.
+  return beside_bins * 12 < count ? std::min(beside_curves, 2 * beside_bins) : beside_curves;
 }
 
 // The sum over lags of the product of two autocorrelations (Bartlett 1935). It sees the swings
