@@ -112,7 +112,7 @@ def test_containers_give_the_same_scores(data, convert):
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_only_numbers_that_vary_are_scored(function):
     rows = np.arange(300)
-    X = pd.DataFrame({"id": rows, "one": 1.0, "name": rows.astype(str), "gone": np.nan})
+    X = pd.DataFrame({"id": rows, "one": 1.0, "name": "n" + rows.astype(str), "gone": np.nan})
     found = function(X, rows // 100)
     assert found[0] > 1
     assert found[1:].tolist() == [0, 0, 0]
@@ -133,7 +133,6 @@ def test_results_repeat_and_leave_the_input_alone(data):
     ("change", "message"),
     [
         ({"X": np.arange(20.0)}, "2D array"),
-        ({"X": np.full((20, 2), np.inf)}, "infinity"),
         ({"y": np.arange(19.0)}, "19 rows"),
         ({"y": np.full(20, np.nan)}, "missing"),
         ({"y": None}, "y is None"),

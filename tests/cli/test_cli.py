@@ -98,8 +98,11 @@ def test_continuous_in_a_test(run, frame, tmp_path):
     line = "test table.csv --x a b --y y --permutations 9"
     run(f"{line} --continuous a -o out.json")
     x, y = frame[["a", "b"]], frame["y"]
-    expected = om.mutual_info(x, y, discrete={"x": [False, None]})
-    assert strict_json(tmp_path / "out.json")["statistic"] == expected != om.mutual_info(x, y)
+    declared, inferred = (
+        om.independence_test(x, y, n_permutations=9, discrete=flags).statistic
+        for flags in ({"x": [False, None]}, None)
+    )
+    assert strict_json(tmp_path / "out.json")["statistic"] == declared != inferred
     assert "not a column" in run(f"{line} --continuous z", status=1).err
     assert "in both" in run(f"{line} --continuous a --categorical a", status=1).err
     assert "holds labels" in run(f"{line} --given word --continuous word", status=1).err

@@ -88,7 +88,7 @@ def test_unordered_levels_in_a_condition_are_strata(rng):
 
 
 def test_labels_lose_their_chance_part(rng):
-    x, y = (rng.integers(levels, size=1000).astype(str) for levels in (200, 5))
+    x, y = ("c" + rng.integers(levels, size=1000).astype(str) for levels in (200, 5))
     assert om.mutual_info(x, y, method="plugin") > 0.4
     assert om.mutual_info(x, y) == pytest.approx(0, abs=0.05)
     assert om.mutual_info(x, rng.normal(size=1000)) == pytest.approx(0, abs=0.06)

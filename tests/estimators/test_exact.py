@@ -83,7 +83,7 @@ class TestAtEachLevel:
     def test_ross_with_small_classes(self, rng, dims, k):
         labels = rng.permutation(np.repeat(np.arange(7), [1, 1, 2, 3, 6, 61, 183]))
         x = rng.normal(size=(labels.size, dims)) + labels[:, None]
-        assert raw(x, labels.astype(str), k=k) == exactly(oracle.ross(x, labels, k))
+        assert raw(x, "c" + labels.astype(str), k=k) == exactly(oracle.ross(x, labels, k))
 
     @pytest.mark.parametrize("dims", [1, 3])
     @pytest.mark.parametrize("decimals", [0, 1, 2])

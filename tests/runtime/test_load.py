@@ -17,10 +17,11 @@ from orbitmi._options import thread_count
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs signals, fork and rlimits")
 
-# Left alone, each takes from many seconds to hours.
+# Each is repeated until it is interrupted. Left alone, most take from many seconds to hours.
 LONG_CALLS = [
-    "om.mutual_info(tall[:, :12], tall[:, 12:], n_jobs=1)",
-    "om.mutual_info(tall[:, :12], tall[:, 12:], n_jobs=2)",
+    "om.mutual_info(tall[:, :12], tall[:, 12:])",
+    "om.mutual_info(tall[:, :12], tall[:, 12:], method='ksg1', n_jobs=1)",
+    "om.mutual_info(tall[:, :12], tall[:, 12:], method='ksg1', n_jobs=2)",
     "om.mutual_info(tall[:, :12], tall[:, 12:], method='ksg2')",
     "om.mutual_info(tall[:, :12], tall[:, 12:], method='lnc')",
     "om.mutual_info(tall[:, 1:], x > 0)",
@@ -35,6 +36,9 @@ LONG_CALLS = [
     "om.mutual_info_matrix(wide)",
     "om.select_features(tall, 0, given=range(1, 20), method='cmi')",
     "om.select_target(wide)",
+    "om.network(wide)",
+    "om.transfer_entropy_test(x, y, history=4)",
+    "om.screen(tall, 0, lags=500)",
     "om.orbits(tall, 0, given=range(1, 20))",
     "om.discretize(wide[:, :15], ibreaks=1000)",
 ]
@@ -52,11 +56,10 @@ expected = om.mutual_info(x[:20_000], y[:20_000])
 for call in sys.stdin:
     try:
         print("started", flush=True)
-        eval(call)
+        while True:
+            eval(call)
     except KeyboardInterrupt:
         print("stopped", om.mutual_info(x[:20_000], y[:20_000]) == expected, flush=True)
-    else:
-        print("finished", flush=True)
 """
 
 

@@ -79,14 +79,14 @@ def test_single_calls_equal_screen_and_matrix(n):
     table = messy_table(n)
     matrix = om.mutual_info_matrix(table)
     for target in table:
-        for name, mi in om.screen(table, target)[["name", "mi"]].to_numpy():
+        for name, mi in om.screen(table, target, missing="drop")[["name", "mi"]].to_numpy():
             single = om.mutual_info(table[name], table[target], nan_policy="omit")
             assert single == mi == matrix.loc[name, target], (name, target)
 
 
 def test_single_conditional_calls_equal_screen():
     table = pd.DataFrame(messy_table(800))
-    for row in om.screen(table, "plain", given=["label", "rounded"]).itertuples():
+    for row in om.screen(table, "plain", given=["label", "rounded"], missing="drop").itertuples():
         condition = table[["rounded", "label"]]
         assert row.mi == om.mutual_info(table.plain, table[row.name], condition, nan_policy="omit")
 
@@ -220,7 +220,7 @@ def test_the_dtype_does_not_matter(data, dtype):
 @given(columns(2, st.integers(0, 4)), st.permutations("abcde"))
 def test_the_names_of_labels_do_not_matter(data, names):
     x, y = data.astype(int)
-    assert om.mutual_info(np.array(names)[x], y) == om.mutual_info(x.astype(str), y)
+    assert om.mutual_info(np.array(names)[x], y) == om.mutual_info("c" + x.astype(str), y)
 
 
 @quick

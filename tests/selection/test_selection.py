@@ -96,3 +96,11 @@ def test_select_target_finds_the_hub(rng, hub_is_label):
 def test_select_target_needs_two_usable_columns(rng):
     with pytest.raises(ValueError, match="fewer than two columns"):
         om.select_target({"x": rng.normal(size=50), "same": np.ones(50)})
+
+
+@pytest.mark.parametrize("curve", [np.square, np.exp])
+def test_a_target_with_no_noise_gets_no_spare_columns(curve):
+    for seed in range(3):
+        table = np.random.default_rng(seed).normal(size=(2000, 12))
+        picks = om.select_features(table, curve(table[:, 1]) + table[:, 3])
+        assert sorted(picks.name[picks.selected]) == [1, 3]

@@ -12,7 +12,8 @@ namespace orbitmi {
 struct Correlation {
   static constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
 
-  // With `given`, these three are pooled within rows that are equal in it. None for nominal columns.
+  // With `given`, these three are pooled within rows that are equal in it. None for nominal
+  // columns.
   double pearson = kNone;
   double clipped_pearson = kNone;  // after pulling in each column's most extreme values
   double spearman = kNone;

@@ -67,13 +67,13 @@ void Sample::take_groups(const Buffer<Row>& rows, const Context& context) {
   groups = grouping[0]->level_count() > 1 ? grouping[0] : nullptr;
 }
 
-Sample Sample::canonical(const Context& context) const {
+Sample Sample::canonical(const Context& context, Codes codes) const {
   Sample sample = *this;
   for (Columns* columns : {&sample.x, &sample.y, &sample.given}) {
     std::erase_if(*columns, [](const Column* column) { return column->level_count() <= 1; });
     std::sort(columns->begin(), columns->end(), by_key);
   }
-  sample.read_codes_as_labels(context);
+  if (codes == Codes::as_labels) sample.read_codes_as_labels(context);
   if (std::lexicographical_compare(sample.y.begin(), sample.y.end(), sample.x.begin(),
                                    sample.x.end(), by_key)) {
     std::swap(sample.x, sample.y);

@@ -10,6 +10,9 @@
 
 namespace orbitmi {
 
+// What becomes of whole numbers that act as codes.
+enum class Codes : std::uint8_t { as_labels, as_numbers };
+
 // Cheap to copy. Keeps alive the columns that it had to make.
 class Sample : public Variables {
  public:
@@ -20,9 +23,8 @@ class Sample : public Variables {
   Row rows() const { return rows_; }
 
   // Without constant columns, and in an order that their contents alone decide. Columns with the
-  // same ranks get different dithers, since a shared one would pass for information. Whole
-  // numbers that act as codes become labels.
-  Sample canonical(const Context& context) const;
+  // same ranks get different dithers, since a shared one would pass for information.
+  Sample canonical(const Context& context, Codes codes = Codes::as_labels) const;
 
   // Keeps each column's kind.
   Sample take(const Buffer<Row>& rows, const Context& context) const;

@@ -49,7 +49,7 @@ ResidualScore score_of(const Variables& variables, bool series, FitCache& cache,
   std::vector<Row> runs{0, complete.rows()};
   const bool grouped = complete.groups != nullptr;
   if (grouped) complete = by_group(complete, series, runs, context);
-  const Sample sample = complete.canonical(context);
+  const Sample sample = complete.canonical(context, Codes::as_numbers);
   if (sample.x.empty() || sample.y.empty()) return {.doubt = 1};
   const auto fitted_with = [&](const Timeline& timeline) {
     return Fitted(sample, timeline, complete.y, cache, context);

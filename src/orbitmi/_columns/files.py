@@ -111,7 +111,7 @@ class FileTable:
     def __init__(
         self, path: PathLike | Sequence[PathLike], options: ReadOptions, strict: bool = False
     ) -> None:
-        given = path if isinstance(path, list | tuple) and path else [path]
+        given: Sequence[Any] = path if isinstance(path, list | tuple) and path else [path]
         if not all(isinstance(item, str | os.PathLike) for item in given):
             raise TypeError(f"path must be a file's path, not {type(path).__name__}")
         paths = tuple(dict.fromkeys(found for item in given for found in find_paths(item)))

@@ -99,20 +99,10 @@ def mutual_info(
 
     See Also
     --------
-    mutual_info_interval : The same, with a confidence interval.
-    independence_test : Whether it is more than chance.
-    pointwise_mutual_info : What each row adds to it.
-
-    References
-    ----------
-    Kraskov, Stögbauer and Grassberger (2004). Estimating mutual information.
-    https://doi.org/10.1103/PhysRevE.69.066138
-
-    See Also
-    --------
     mutual_info_interval : The estimate with a confidence interval.
     independence_test : Whether it is more than chance.
     screen : One estimate and test for each column of a table.
+    pointwise_mutual_info : What each row adds to it.
     linfoot : The estimate on the scale of a correlation.
 
     References

@@ -23,7 +23,8 @@ def arrange(
     linked[ends[:, 0], ends[:, 1]] = linked[ends[:, 1], ends[:, 0]] = True
     # An edge between nodes with few neighbours in common is long, which sets clusters apart.
     degree, common = linked.sum(axis=1), (1.0 * linked) @ linked
-    lengths = np.where(linked, np.sqrt(np.maximum(np.add.outer(degree, degree) - 2 * common, 1)), 0)
+    unshared = degree[:, None] + degree - 2 * common
+    lengths = linked * unshared.clip(1) ** 0.5
     distances = csgraph.shortest_path(lengths, directed=False)
     component = csgraph.connected_components(linked, directed=False)[1]
 

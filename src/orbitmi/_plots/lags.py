@@ -15,7 +15,7 @@ _DASHES = ("solid", "dash", "dot")
 
 
 def plot_lags(
-    profile: pd.DataFrame | pd.Series[float], *, max_columns: int = 8, theme: ThemeName = "light"
+    profile: pd.DataFrame | pd.Series, *, max_columns: int = 8, theme: ThemeName = "light"
 ) -> go.Figure:
     """Draw each column's information about a target against the lag, and mark its peak.
 

@@ -84,7 +84,7 @@ def plot_network(
     places, size = arrange(ends, len(nodes), cell, _WIDTH)
     spare = max(_LEAST_WIDTH - size.real, 0)
     places, size = places + spare / 2, size + spare
-    diameters = np.minimum(6 + 2.5 * np.sqrt(np.bincount(ends.ravel())), 20)
+    diameters = (6 + 2.5 * np.bincount(ends.ravel()) ** 0.5).clip(max=20)
 
     traces = _edge_traces(shown, places[ends], diameters[ends], palette)
     traces += _label_traces(labels, widths, places, diameters, ends, size, palette)

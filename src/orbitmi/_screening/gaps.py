@@ -75,10 +75,13 @@ def information(
     if len(jobs) == len(pairs):
         return np.array(found["value"])
     starts = np.searchsorted(owners, np.arange(len(pairs)))
-    rows = np.maximum(np.maximum.reduceat(found["rows"], starts), 1)
-    terms = np.nan_to_num(found["value"]) * (found["rows"] / rows[owners])
-    unknown = np.logical_and.reduceat(np.isnan(found["value"]), starts)
-    return np.where(unknown, np.nan, np.add.reduceat(terms, starts))
+    counts: Floats = found["rows"].astype(np.float64)
+    values: Floats = found["value"]
+    rows: Floats = np.maximum.reduceat(counts, starts)
+    terms: Floats = np.nan_to_num(values) * (counts / rows.clip(1)[owners])
+    sums: Floats = np.add.reduceat(terms, starts)
+    sums[np.logical_and.reduceat(np.isnan(values), starts)] = np.nan
+    return sums
 
 
 def of_findings(found: Findings) -> Evidence:
@@ -92,10 +95,10 @@ def with_gaps(
 ) -> Evidence:
     """Add the term of the gaps to the entries `where`."""
     mi, pvalue, in_gaps, gap_pvalue, rows = (np.array(field) for field in values[:5])
-    present = rows[where] / np.maximum(gaps.rows, 1)
+    present: Floats = rows[where] / gaps.rows.clip(1)
     # Bonferroni's inequality, with weights that do not depend on the target's values. A few gaps
     # can tell little, and so take little from the test of the values.
-    weight = np.minimum(np.sqrt(np.maximum(1 - present, 1e-12)), 0.5)
+    weight = ((1 - present).clip(1e-12) ** 0.5).clip(max=0.5)
     testable = varies & ~np.isnan(mi[where])
     both = np.minimum(pvalue[where] / (1 - weight), gaps.pvalue / weight)
     pvalue[where] = np.where(testable, np.minimum(both, 1), gaps.pvalue)

@@ -41,7 +41,8 @@ def remarks(
     target_is_label = all(y.is_label for y in study.fixed_job.y)
     saturated &= (found.pvalue < 0.05) & ~(is_label | target_is_label)
 
-    by_trend = -0.5 * np.log1p(-np.minimum(np.nan_to_num(found.spearman) ** 2, 1 - 1e-12))
+    explained = (np.nan_to_num(found.spearman) ** 2).clip(max=1 - 1e-12)
+    by_trend = -0.5 * np.log1p(-explained)
     exact = real & (found.mi > np.maximum(5 * np.maximum(found.null_sd, by_trend), 0.05))
     exact &= (evidence.in_gaps <= mi / 2) & (lag == 0) & ~(is_label & target_is_label)
     where = np.flatnonzero(exact)

@@ -26,7 +26,7 @@ def run_calls[Result](
     gets apart from its task graph.
     """
     client = _dask_client(executor)
-    pool: Executor = client.get_executor() if client is executor else executor
+    pool: Executor = getattr(executor, "get_executor", lambda: executor)()
     scatters = heavy and client is not None
     waiting = enumerate(calls)
     pending: dict[Future[tuple[Result, list[str]]], tuple[int, Callable[[], Result]]] = {}

@@ -15,7 +15,10 @@ from orbitmi._selection.scout import Lead, Scout
 
 # A pick must add this share of what the earlier picks tell.
 _LEAST_SHARE = 0.0045
-# The evidence that it needs if the screen has found it significant, and the least if it has not.
+# A model that leaves little is mostly left with its own error, some of which any new column removes
+# by luck. So one that is not significant must add this much times the square of what the picks tell.
+_LUCK = 0.04
+# The evidence that a pick needs if the screen found it significant, and the least if not.
 _LENIENT_BAR = 0.3
 _LEAST_BAR = 2.0
 # By how much each pick raises the chance that is allowed for a false one.
@@ -160,7 +163,10 @@ class Search:
         return 0.75 * self._least_gain() * self._sample.size
 
     def _passes(self, trial: _Trial) -> bool:
-        return trial.gain.evidence > self._bar(trial.lead) and trial.gain.nats > self._least_gain()
+        least = self._least_gain()
+        if not self._stop.significant[list(trial.lead.columns)].any():
+            least = max(least, _LUCK * self.fit.gain_on(self._start).nats ** 2)
+        return trial.gain.evidence > self._bar(trial.lead) and trial.gain.nats > least
 
     def _accept(self, trial: _Trial) -> None:
         *first, last = trial.lead.columns

@@ -37,7 +37,10 @@ def product_skew(skews: Floats, kurtoses: Floats, rows: Any) -> Floats:
 
     It takes the products of the two columns' moments, the first with the correlation's sign.
     """
-    return np.maximum(skews / np.sqrt(rows), np.sqrt(np.maximum(kurtoses - 6, 0) / (1.5 * rows)))
+    excess: Floats = np.maximum(kurtoses - 6, 0)
+    by_kurtosis: Floats = (excess / (1.5 * rows)) ** 0.5
+    by_skew: Floats = skews / rows**0.5
+    return np.maximum(by_skew, by_kurtosis)
 
 
 def least_pvalues(

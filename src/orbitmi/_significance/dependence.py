@@ -149,17 +149,17 @@ class DependenceTest:
     ) -> None:
         jobs, estimates = _some(jobs, chosen), estimates[chosen]
         scores = self._residuals.scores(jobs, series, self._settings.threads)
-        pvalue = np.minimum(scores["pvalue"] / (1 - _INFORMATION_SHARE), 1)
+        pvalue: Floats = (scores["pvalue"] / (1 - _INFORMATION_SHARE)).clip(max=1)
         # The estimate's moments hold only roughly here, so they just say where shuffles are due.
         hoped = tails.moment_pvalues(estimates) / _INFORMATION_SHARE
-        due = (hoped < np.minimum(pvalue, _UNPROMISING)) & (pvalue > _CLEAR)
+        due: NDArray[np.bool_] = (hoped < pvalue.clip(max=_UNPROMISING)) & (pvalue > _CLEAR)
         due &= scores["doubt"] < _MOST_DOUBT
         if due.any():
             dependent = series or any(job.groups is not None for job in jobs)
             scheme = _core.Scheme.shift if dependent else _core.Scheme.permute
-            enough = np.minimum(pvalue[due], _UNPROMISING) * _INFORMATION_SHARE
+            enough = pvalue[due].clip(max=_UNPROMISING) * _INFORMATION_SHARE
             confirmed = self._confirm(self._draw(_some(jobs, due)), estimates[due], scheme, enough)
-            pvalue[due] = np.minimum(pvalue[due], confirmed / _INFORMATION_SHARE)
+            pvalue[due] = pvalue[due].clip(max=confirmed / _INFORMATION_SHARE)
 
         found.pvalue[chosen] = pvalue
         found.rank_pvalue[chosen] = found.pearson_pvalue[chosen] = scores["linear_pvalue"]
@@ -179,9 +179,8 @@ class DependenceTest:
         settings = self._settings
         # Where a few rows carry the estimate, the draws may all miss the coincidence that moves it.
         least = tails.moment_pvalues(estimates)
-        most = np.where(
-            (estimates["rows"] >= _LONG) & ~estimates["null_is_rough"], _ROUNDS[-2], _ROUNDS[-1]
-        )
+        long: NDArray[np.bool_] = (estimates["rows"] >= _LONG) & ~estimates["null_is_rough"]
+        most = np.where(long, _ROUNDS[-2], _ROUNDS[-1])
         skew = _SHIFT_SKEW if scheme == _core.Scheme.shift else 0.0
         pvalues = np.ones(estimates.size)
         active = np.ones(estimates.size, bool)

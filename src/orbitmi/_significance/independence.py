@@ -141,7 +141,7 @@ def independence_test(
     >>> import numpy as np
     >>> import orbitmi as om
     >>> z, e, f = np.random.default_rng(0).normal(size=(3, 500))
-    >>> x, y = z + e, z**2 + f
+    >>> x, y = z + e, np.exp(z) + f
     >>> om.independence_test(x, y).pvalue < 1e-4, om.independence_test(x, y, z).pvalue > 0.05
     (True, True)
     """

@@ -11,14 +11,20 @@ from orbitmi._columns.values import Floats
 _LEAST_SKEW = 1e-3
 
 
+def _gamma_shape(skew: Any) -> Floats:
+    least: Floats = np.maximum(skew, _LEAST_SKEW)
+    return 4 / least**2
+
+
 def gamma_tail(z: Any, skew: Any) -> Floats:
     """P(Z > z) for a gamma distribution with mean 0, variance 1 and this skewness."""
-    shape = 4 / np.maximum(skew, _LEAST_SKEW) ** 2
-    return np.asarray(special.gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0)))
+    shape = _gamma_shape(skew)
+    place: Floats = shape + z * shape**0.5
+    return np.asarray(special.gammaincc(shape, place.clip(0)))
 
 
 def gamma_quantile(probability: float, skew: Any) -> Floats:
-    shape = 4 / np.maximum(skew, _LEAST_SKEW) ** 2
+    shape = _gamma_shape(skew)
     return np.asarray((special.gammaincinv(shape, probability) - shape) / np.sqrt(shape))
 
 
@@ -30,9 +36,12 @@ def exceedances(draws: Floats, statistic: Any) -> Any:
 
 def moment_pvalues(estimates: NDArray[np.void]) -> Floats:
     """From the null moments that come with unconditional estimates."""
-    spread = estimates["null_sd"] > 0
-    z = estimates["value"] / np.where(spread, estimates["null_sd"], 1)
-    return np.where(spread, gamma_tail(z, estimates["null_skew"]), 1.0)
+    sd: Floats = estimates["null_sd"].copy()
+    flat = ~(sd > 0)
+    sd[flat] = 1
+    pvalues = gamma_tail(estimates["value"] / sd, estimates["null_skew"])
+    pvalues[flat] = 1
+    return pvalues
 
 
 def fitted_pvalues(draws: Floats, statistics: Floats, least_skew: float = 0.0) -> Floats:
@@ -64,8 +73,8 @@ def rank_pvalues(correlations: NDArray[np.void]) -> Floats:
 
 def pearson_pvalues(correlations: NDArray[np.void], rows: Any) -> Floats:
     """One joint outlier can make Pearson's correlation anything, but not the clipped one."""
-    least = np.minimum(correlations["pearson"] ** 2, correlations["clipped_pearson"] ** 2)
-    return np.asarray(special.erfc(np.sqrt(least * np.maximum(rows - 1.0, 0) / 2)))
+    least: Floats = np.minimum(correlations["pearson"] ** 2, correlations["clipped_pearson"] ** 2)
+    return np.asarray(special.erfc((least * (rows - 1.0).clip(0) / 2) ** 0.5))
 
 
 def qvalues(pvalues: Floats) -> Floats:

@@ -44,13 +44,16 @@ def _mds_bearings(distance: Floats) -> Floats:
     centred: Floats = squared - by_column - by_row
     gram: Floats = -(centred + float(squared.mean())) / 2
     values, vectors = np.linalg.eigh(gram)
-    plane: Floats = vectors[:, :-3:-1] * np.sqrt(np.maximum(values[:-3:-1], 0))
+    plane: Floats = vectors[:, :-3:-1] * values[:-3:-1].clip(0) ** 0.5
     # An eigenvector's sign is arbitrary and differs between LAPACK builds.
-    plane *= np.where(plane[np.abs(plane).argmax(0), [0, 1]] < 0, -1, 1)
-    isolation = np.sort(distance, axis=1)[:, 1] ** 2
+    furthest: Floats = plane[abs(plane).argmax(0), [0, 1]]
+    plane[:, furthest < 0] *= -1
+    isolation: Floats = np.sort(distance, axis=1)[:, 1] ** 2
     if isolation.any():
         plane -= np.average(plane, axis=0, weights=isolation)
-    return np.asarray(np.arctan2(plane[:, 1], plane[:, 0]))
+    across: Floats = plane[:, 0]
+    up: Floats = plane[:, 1]
+    return np.arctan2(up, across)
 
 
 def _widest_gap_on_top(angles: Floats) -> Floats:

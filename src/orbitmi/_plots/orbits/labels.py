@@ -88,9 +88,11 @@ def place_labels(
         leaders = starts[:, None] + (ends - starts)[:, None] * _ALONG_LEADER
         ambiguous = touching(boxes, others, clearance=_LEADER_FROM)
         crossing = touching(boxes_around(leaders, 0, 0), np.vstack([taken, others]), 0).any(1)
+        turn = np.angle(directions) - np.angle(marker)
+        inward = 1 - np.cos(turn)
         cost = (
             reaches
-            + _COST_INWARD * (1 - np.cos(np.angle(directions) - np.angle(marker)))
+            + _COST_INWARD * inward
             + _COST_ON_LINE * touching(boxes, boxes_around(lines, 0, 0))
             + _COST_AMBIGUOUS * ambiguous
             + _COST_CROSSING * crossing
