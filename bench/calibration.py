@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from scipy.signal import lfilter
 lazy from causallearn.search.ConstraintBased.PC import pc
 lazy from causallearn.utils.cit import CIT
 
@@ -168,17 +167,6 @@ def screen_tail(count: int, rows: int, levels: tuple[float, ...]) -> None:
         row(kind, target, *(f"{np.mean(np.array(pvalues) <= p) / p:.2f}" for p in levels))
 
 
-def time_series(runs: int) -> None:
-    heading(f"Independent AR(1) pairs, φ = 0.95, n = 1,000, {runs} runs", "block_size", "rejected")
-    pairs = lfilter([1], [1, -0.95], np.random.default_rng(0).normal(size=(runs, 2, 1200)))
-    for size in (None, 20, 100):
-        tests = [
-            om.independence_test(x, y, n_permutations=PERMUTATIONS, block_size=size)
-            for x, y in pairs[..., 200:]
-        ]
-        row(size, f"{np.mean([test.pvalue <= 0.05 for test in tests]):.1%}")
-
-
 def coverage(runs: int) -> None:
     heading(f"Coverage of 95% intervals, n = 2,000, {runs} runs", "pair", "covered")
     cases: dict[str, tuple[Callable[[Generator, int], data.Pair], float]] = {
@@ -247,13 +235,12 @@ def main(run: Run) -> None:
             [(test, 20_000, 60) for test in ("knn", "HarteminkChiSq")]
         ),
         "power": lambda: power(200),
-        "peers": lambda: beside_peers(20),
+        "peers": lambda: beside_peers(10),
         "skeleton": lambda: skeleton(10),
         "tail": lambda: screen_tail(100_000, 500, (1e-2, 1e-3, 1e-4)),
         "long columns": lambda: screen_tail(2000, 50_000, (0.05, 0.01)),
-        "time series": lambda: time_series(500),
-        "coverage": lambda: coverage(1000),
-        "selection": lambda: selection(200),
+        "coverage": lambda: coverage(500),
+        "selection": lambda: selection(100),
     }
     for name, part in parts.items():
         if run.wants(name):

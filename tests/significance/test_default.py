@@ -82,7 +82,8 @@ def test_fifty_rows(rng):
 )
 def test_faint_and_curved_effects_are_found(rng, effect):
     z, x, e = rng.normal(size=(3, 20, 1000))
-    assert np.mean(np.array(list(map(pvalue, x, z + effect(z, x) + e, z))) <= 0.05) >= 0.85
+    runs = zip(x, z + effect(z, x) + e, z, strict=True)
+    assert np.mean([pvalue(*run) <= 0.05 for run in runs]) >= 0.85
 
 
 def test_an_unrelated_condition_hides_nothing(rng):

@@ -79,9 +79,10 @@ std::vector<Dense> indicators(const Column& column, Row most, const Context& con
   const Row count = std::min(most, levels.groups());
   std::vector<Row> slot(levels.groups());
   for (Row i = 0; i < levels.groups(); ++i) {
-    slot[by_size[i]] = i < count ? i : count - 1 - (i - count) % ((count + 1) / 2);
+    slot[by_size[i]] = i < count ? i : count - 1 - (i - count) % std::max<Row>((count + 1) / 2, 1);
   }
   std::vector<Dense> columns;
+  columns.reserve(count);
   for (Row i = 0; i < count; ++i) columns.emplace_back(column.rows());
   for (Row row = 0; row < column.rows(); ++row) columns[slot[levels.group_of(row)]][row] = 1;
   columns.pop_back();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -82,7 +83,7 @@ class Learner {
   }
 
   void refit() {
-    design_.emplace(basis_, inputs_, dims_, rows_);
+    design_ = std::make_unique<Design>(basis_, inputs_, dims_, rows_);
     coefficients_ = least_squares(design_->columns(), response_, context_);
     residual_ = residual_of(response_, design_->columns(), coefficients_);
     noise_ = std::sqrt(residual_.mean_square() + 1e-14);
@@ -211,6 +212,7 @@ class Learner {
     const DenseView view = view_of(gradient_);
     Matrix spread = cross(view, view, rows_, context_);
     std::vector<double> mean;
+    mean.reserve(dims_);
     for (const Dense& slope : gradient_) mean.push_back(slope.mean());
     for (std::size_t i = 0; i < dims_; ++i) {
       for (std::size_t j = 0; j < dims_; ++j)
@@ -246,7 +248,7 @@ class Learner {
   Dense response_;
   Dense beside_line_;  // what a linear model leaves of it
   Basis basis_;
-  std::optional<Design> design_;
+  std::unique_ptr<Design> design_;
   std::vector<double> coefficients_;
   Dense residual_;
   double noise_ = 0;

@@ -50,8 +50,9 @@ class Tallied:
 
     def information(self) -> Floats:
         values, gaps = self.records["estimate"], self.records["gap_estimate"]
-        total = gaps["value"] + values["value"] * (values["rows"] / np.maximum(gaps["rows"], 1))
-        return np.asarray(np.where(self._has_gaps, total, values["value"]))
+        own: Floats = values["value"]
+        total: Floats = gaps["value"] + own * (values["rows"] / gaps["rows"].clip(1))
+        return np.where(self._has_gaps, total, own)
 
     def evidence(self) -> Evidence:
         records, test = self.records, self.study.test

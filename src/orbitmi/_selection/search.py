@@ -16,7 +16,7 @@ from orbitmi._selection.scout import Lead, Scout
 # A pick must add this share of what the earlier picks tell.
 _LEAST_SHARE = 0.0045
 # A model that leaves little is mostly left with its own error, some of which any new column removes
-# by luck. So one that is not significant must add this much times the square of what the picks tell.
+# by luck. One that is not significant must add this times the square of what the picks tell.
 _LUCK = 0.04
 # The evidence that a pick needs if the screen found it significant, and the least if not.
 _LENIENT_BAR = 0.3

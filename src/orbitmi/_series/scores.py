@@ -259,7 +259,8 @@ def _near_lines(power: Series) -> Flags:
     step = _SPECTRUM_TERMS // 2 + _LINE_WIDTH // 2
     level = np.pad(level, ((0, 0), (step, step)), "edge")
     level[:, :step] = 60  # the slowest terms are often the largest, and are no cycle
-    is_line = near > _LINE_HEIGHT * np.exp(np.maximum(level[:, : -2 * step], level[:, 2 * step :]))
+    around: Floats = level[:, : -2 * step].clip(level[:, 2 * step :])
+    is_line = near > _LINE_HEIGHT * np.exp(around)
     return np.asarray(ndimage.maximum_filter1d(is_line, _LINE_WIDTH))
 
 
