@@ -82,21 +82,6 @@ def strong_cases() -> Cases:
     }
 
 
-def _conditional(rng: Generator, n: int, width: int) -> tuple[Any, ...]:
-    z = rng.normal(size=(n, width))
-    x, y = np.array(data.gaussian(rng, n)) + z.sum(axis=1) / np.sqrt(width)
-    return x, y, z
-
-
-DIMENSIONS: Cases = {
-    **{
-        f"blocks, {w}+{w} columns": (partial(data.blocks, width=w), w * _GAUSSIAN)
-        for w in (2, 3, 6)
-    },
-    **{f"a {w}-column given": (partial(_conditional, width=w), _GAUSSIAN) for w in (1, 3, 6, 10)},
-}
-
-
 def errors(title: str, cases: Cases, n: int, tools: dict[str, Callable[..., float]]) -> None:
     heading(f"{title}, n = {n:,}: mean error in nats over {RUNS} runs", "case", "truth", *tools)
     for number, (name, (draw, truth)) in enumerate(cases.items()):
@@ -117,5 +102,3 @@ def main(run: Run) -> None:
         lnc = partial(om.mutual_info, method="lnc")
         tools = {"default": om.mutual_info, "lnc": lnc, "npeet-plus LNC": peers.npeet_lnc}
         errors("Strong dependence", strong_cases(), 2000, tools)
-    if run.wants("dimensions"):
-        errors("Many columns", DIMENSIONS, 5000, {"orbitmi": om.mutual_info})

@@ -43,6 +43,7 @@ class Remainders {
 
   void take(std::size_t pick, const Context& context) {
     std::vector<double> parts;
+    parts.reserve(basis_.size());
     for (const std::vector<double>& unit : basis_) parts.push_back(unit[pick]);
     const double length = std::sqrt(left_[pick]);
     extend(cross({candidates_[pick]}, candidates_, rows_, context)[0], parts.data(), length,

@@ -123,7 +123,7 @@ struct Cumulants {
 };
 
 // A cell's count is hypergeometric, and it adds c log(c / e) - (c - e) to the sum.
-class CellMoments {
+class CellMoments {  // NOLINT(*-member-init): each cell fills the outcomes that it reads
  public:
   // Returns the slope of that term on c, if `higher` moments are wanted.
   double add(double n, double a, double b, double repeats, bool higher, Cumulants& sums) {

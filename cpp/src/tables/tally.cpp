@@ -316,8 +316,9 @@ Tally tally_of(const SparseMatrix& matrix, std::size_t column, Kind kind, const 
       target.kept_as.empty() ? std::nullopt : column_of(matrix, column, kind, target, true);
   if (!x || (!target.kept_as.empty() && !whole)) return {};
   Tally tally;
-  tally.levels = static_cast<Row>((whole ? whole : x)->levels.sizes.size());
-  tally.is_label = (whole ? whole : x)->levels.kind != Kind::continuous;
+  const auto& levels = whole ? whole->levels : x->levels;
+  tally.levels = static_cast<Row>(levels.sizes.size());
+  tally.is_label = levels.kind != Kind::continuous;
   tally.estimate.rows = target.y.rows();
   if (x->rows.empty()) return tally;
   if (!is_sparser(x->levels.kind, x->levels.sizes[x->base], target.y)) return {};

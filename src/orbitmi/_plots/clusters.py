@@ -9,7 +9,7 @@ from orbitmi._columns.values import Floats
 
 
 def dissimilarity(similarity: Floats) -> Floats:
-    distance = np.clip(1 - np.nan_to_num((similarity + similarity.T) / 2), 0, 1)
+    distance = 1 - np.nan_to_num(similarity + similarity.T).clip(0, 2) / 2
     np.fill_diagonal(distance, 0)
     return distance
 

@@ -43,7 +43,8 @@ class Tallied:
         """As `Feature.kind`."""
         words = np.array(["continuous", "discrete", "categorical", "constant"], dtype=object)
         codes = self.is_label.astype(np.intp) + (self.declared == _core.Kind.nominal.value)
-        return words[np.where(self.records["levels"] == 1, 3, codes)]
+        codes[self.records["levels"] == 1] = 3
+        return words[codes]
 
     def features(self, indices: Positions) -> list[Feature]:
         return self.study.all_features(self.positions[indices].tolist())
@@ -114,7 +115,7 @@ def tally(study: Study, *, tests: bool) -> Tallied | None:
     else:
         records = tallier.sparse(matrix, declared, settings.threads)
 
-    levels = records["levels"]
+    levels: NDArray[np.uint32] = records["levels"]
     wanted &= levels > records["has_gaps"]
     # Such labels may be rare, or name the rows.
     many = (levels > LEAST_POOLED) | (2 * levels > records["estimate"]["rows"])

@@ -109,7 +109,7 @@ def _errors_follow_order(
         return False
     errors = shuffled.blank.refitted(strongest).errors
     products = errors[1:] * errors[:-1]
-    return bool(products.sum() > 3 * np.sqrt(np.square(products).sum()))
+    return bool(products.sum() > 3 * float(products @ products) ** 0.5)
 
 
 def _described(

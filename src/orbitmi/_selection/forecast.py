@@ -211,4 +211,5 @@ def _prior_shift(outcome: Outcome, slopes: Slopes, weights: Floats) -> Floats:
     # A gradient is a class's indicator less its probability.
     steps = by_class if outcome.classes > 2 else np.diff(by_class)
     expected = by_class[codes] - (slopes[:, 0] * steps).sum(axis=1)
-    return np.asarray(np.log(np.maximum(expected, by_class.min() or 1) / by_class[codes]))
+    ratios: Floats = expected.clip(float(by_class.min()) or 1) / by_class[codes]
+    return np.log(ratios)

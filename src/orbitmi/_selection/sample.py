@@ -99,7 +99,7 @@ class Sample:
         _, codes, counts = np.unique(classes[rows], return_inverse=True, return_counts=True)
         ascending = np.sort(counts)
         left = size - (np.cumsum(ascending) - ascending)
-        shares = np.minimum((left / np.arange(counts.size, 0, -1)).max() / counts, 1)[codes]
+        shares = (float((left / np.arange(counts.size, 0, -1)).max()) / counts).clip(max=1)[codes]
         kept = self.random.random(rows.size) < shares
         return rows[kept], 1 / shares[kept]
 
