@@ -41,7 +41,8 @@ type Raw = NDArray[Any] | list[Any] | Coded | Gapped | ArrowText | Unreadable
 
 def library_of(data: object) -> str:
     """The package that defines the object's type or a base of it, found without importing it."""
-    return _library(data.__class__)
+    kind: type = data.__class__
+    return _library(kind)
 
 
 @lru_cache

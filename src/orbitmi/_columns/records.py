@@ -8,7 +8,7 @@ does, but then adjacent values of the one have nearly adjacent values of the oth
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +62,7 @@ def telling_rows(n_rows: int) -> Rows | slice:
 def may_repeat(column: Values) -> bool:
     """Whether enough rows are tied for this column to be part of a repeated record."""
     ascending = np.sort(column.array[telling_rows(column.array.size)])
-    return np.count_nonzero(ascending[1:] == ascending[:-1]) >= _LEAST_PAIRS
+    return int(np.count_nonzero(ascending[1:] == ascending[:-1])) >= _LEAST_PAIRS
 
 
 def repeated_records(columns: Sequence[Values], required: int) -> list[Records]:
@@ -101,7 +101,9 @@ class _Sample:
         numbers = np.array([column.nature not in ("label", "ordered") for column in columns])
         tied = np.flatnonzero(numbers & (self.levels > FEW_LEVELS) & (ties >= _LEAST_PAIRS))
         self.measured = tied[np.argsort(self.levels[tied], kind="stable")]
-        self.grids = {i: ascending[i][np.diff(ascending[i], prepend=-np.inf) > 0] for i in tied}
+        self.grids: dict[Any, Floats] = {
+            i: ascending[i][np.diff(ascending[i], prepend=-np.inf) > 0] for i in tied
+        }
         self.uncommon = np.zeros(self.values.shape, bool)
         for i in tied:
             self.uncommon[i] = is_uncommon(self.values[i])
@@ -190,7 +192,7 @@ class _Sample:
         first, second = np.searchsorted(
             self.grids[column], values[:, ~np.isnan(values).any(axis=0)]
         )
-        return 2 * np.count_nonzero(np.abs(first - second) > _ROUGH_LEVELS) > first.size
+        return bool(2 * np.count_nonzero(np.abs(first - second) > _ROUGH_LEVELS) > first.size)
 
     def _spread(self, column: int) -> float:
         """The chance that any two rows differ."""

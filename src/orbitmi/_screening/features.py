@@ -85,8 +85,8 @@ class FeatureMaker:
             missing -= int(np.count_nonzero(copies))
         gaps = None
         if self.with_gaps and missing:
-            flags = np.isnan(values.array)
-            flags = flags if copies is None else _masked(flags, copies)
+            empty = np.isnan(values.array)
+            flags = empty if copies is None else _masked(empty, copies)
             gaps = prepared(flags, _core.Kind.discrete, self.settings)
         if levels == 1 and gaps is None:
             return Feature(column, "constant", "constant")

@@ -94,7 +94,8 @@ def with_gaps(
     values: Evidence, gaps: Evidence, where: NDArray[np.intp], varies: NDArray[np.bool_]
 ) -> Evidence:
     """Add the term of the gaps to the entries `where`."""
-    mi, pvalue, in_gaps, gap_pvalue, rows = (np.array(field) for field in values[:5])
+    mi, pvalue, in_gaps, gap_pvalue = (field.astype(np.float64) for field in values[:4])
+    rows = values.rows.copy()
     present: Floats = rows[where] / gaps.rows.clip(1)
     # Bonferroni's inequality, with weights that do not depend on the target's values. A few gaps
     # can tell little, and so take little from the test of the values.

@@ -169,7 +169,7 @@ def lag_profile(
     study.check_target()
     parts = map_batches(partial(_profile_batch, measure=measure), study, progress)
     profiles = {position: mi / unit for part in parts for position, mi in part.items()}
-    frame = pd.DataFrame(profiles, index=pd.Index(measure.lags, name="lag"))
+    frame = pd.DataFrame(profiles, index=pd.Index(np.array(measure.lags), name="lag"))
     frame.columns = pd.Index([study.table.names[p] for p in profiles], tupleize_cols=False)
     names = [source.name for source in study.targets]
     frame.attrs = {

@@ -19,7 +19,7 @@ from orbitmi._screening.study import Study
 from orbitmi._screening.tiles import Block, tile_side
 from orbitmi._series.copula import Copula
 from orbitmi._series.scan import LagScan
-from orbitmi._series.scores import Flags, Scores
+from orbitmi._series.scores import Flags, Scores, both
 from orbitmi._significance import bulk
 
 type Edges = NDArray[np.void]
@@ -73,7 +73,8 @@ class Pairing:
             values = _estimate_tile(x, y, done, settings.options(), settings.threads)["value"]
         first, second = np.nonzero(wanted & ~done)
         if first.size:
-            pairs = [(x.features[i], y.features[j]) for i, j in zip(first, second, strict=True)]
+            places = zip(first.tolist(), second.tolist(), strict=True)
+            pairs = [(x.features[i], y.features[j]) for i, j in places]
             values[first, second] = information(
                 pairs, settings, method=self.estimator, groups=groups
             )
@@ -81,17 +82,22 @@ class Pairing:
 
     def tile(self, study: Study, sources: Block, targets: Block | None = None) -> Found:
         """The pairs between two blocks, or within one."""
-        scored = np.outer(*([f.scored for f in b.features] for b in (sources, targets or sources)))
+        scored = both(
+            (f.scored for f in sources.features), (f.scored for f in (targets or sources).features)
+        )
         wanted = np.triu(scored, 1) if targets is None else scored
         targets = targets or sources
         edges = np.zeros(wanted.shape, EDGE)
-        edges["source"], edges["target"] = np.indices(wanted.shape, sparse=True)
+        edges["source"] = np.arange(wanted.shape[0])[:, None]
+        edges["target"] = np.arange(wanted.shape[1])
 
         in_bulk = self._by_copula if self.method == "copula" else self._by_neighbours
         left = wanted & ~in_bulk(study, sources, targets, wanted, edges)
-        for j in np.flatnonzero(left.any(axis=0)):
+        for j in np.flatnonzero(left.any(axis=0)).tolist():
             rest = np.flatnonzero(left[:, j])
-            found = self.ask(study, [sources.features[i] for i in rest], targets.features[j])
+            found = self.ask(
+                study, [sources.features[i] for i in rest.tolist()], targets.features[j]
+            )
             found["source"], found["target"] = rest, j
             edges[rest, j] = found
         tested = wanted & ~np.isnan(edges["mi"])
@@ -140,7 +146,8 @@ class Pairing:
         if self.method == "copula":
             copula = self._copula(job, settings, job.y[0].rows)
             links = copula.links(copula.scores(columns), copula.scores(job.y))
-            links = links._make(field[:, 0] for field in links)
+            firsts: list[Any] = [field[:, 0] for field in links]
+            links = type(links)(*firsts)
             return links, links.lag
         if self.lags is None:
             return study.test.of_jobs([job._replace(x=x) for x in variables]), 0
@@ -167,10 +174,12 @@ class Pairing:
         has_structure = study.given or study.grouping or self.lags or settings.rows == "series"
         if has_structure or settings.window not in ("auto", 0) or rows > bulk.MOST_ROWS:
             return np.zeros_like(wanted)
-        done = wanted & np.outer(*(list(map(_is_ranked, b.columns)) for b in (sources, targets)))
+        done: Flags = wanted & both(
+            map(_is_ranked, sources.columns), map(_is_ranked, targets.columns)
+        )
         if settings.rows == "auto":
             follow = (_core.follow_order(b.columns, settings.threads) for b in (sources, targets))
-            done &= ~np.outer(*follow)
+            done &= ~both(*follow)
         options = settings.options(describe_null=True)
         estimates = _estimate_tile(sources, targets, done, options, settings.threads)
         x, y = (
@@ -199,7 +208,7 @@ def _estimate_tile(
 
 def _without_gaps(sources: Sequence[Feature], targets: Sequence[Feature]) -> Flags:
     """The pairs in which no missing value counts as information."""
-    return np.outer(*([f.gaps is None for f in features] for features in (sources, targets)))
+    return both((f.gaps is None for f in sources), (f.gaps is None for f in targets))
 
 
 def _is_ranked(column: _core.Column) -> bool:

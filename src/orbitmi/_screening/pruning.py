@@ -92,9 +92,10 @@ def _cases(edges: Edges, within: bool) -> Iterator[_Case]:
     for source, target, lag, value in edges[["source", "target", "lag", "mi"]].tolist():
         least = value * _LEAST_SHARE if value > 0 else -np.inf
         of_source, of_target = links(source, least), links(target, least)
+        found: list[tuple[int, int, float, int | None]]
         if within:
             _, i, j = np.intersect1d(neighbour[of_source], neighbour[of_target], True, True)
-            strength = np.minimum(mi[of_source[i]], mi[of_target[j]])
+            strength = mi[of_source[i]].clip(max=mi[of_target[j]])
             best = np.argsort(-strength, kind="stable")[:_SUSPECTS]
             found = [
                 (at, lead[at], s, None)

@@ -29,7 +29,8 @@ def forward(
     """Up to `most` picks: those that pass the stop, and then the rest."""
     sample = Sample(candidates)
     rows = sample.candidate_rows
-    steps, selected = [], 0
+    steps: list[Step] = []
+    selected = 0
     if rows.size and sample.size >= _LEAST_ROWS:
         steps, selected = _search(candidates, sample, most, rest, advance)
     picks = _described(candidates, sample, steps[:most], selected)

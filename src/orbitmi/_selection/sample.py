@@ -1,7 +1,7 @@
 """The rows and columns that the model learns from, in bins."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -106,7 +106,9 @@ class Sample:
     def _groups(self, target: Floats) -> Indexes | None:
         """Codes of the declared groups, or of the records that a join has repeated."""
         study = self._study
-        found = [records.stand_in for records in study.records if records.hold(target)]
+        found: list[NDArray[Any]] = [
+            records.stand_in for records in study.records if records.hold(target)
+        ]
         if study.group_values is not None:
             found = [study.group_values.array]
         codes = np.unique_inverse(found[0][self.rows]).inverse_indices if found else None

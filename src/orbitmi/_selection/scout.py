@@ -51,7 +51,7 @@ class Scout:
         """Between like promises, a column that informs alone and resembles no pick goes first."""
         own = self._relevance[columns] * np.exp(-2 * self._overlap[columns])
         worth = self.promise[columns] + np.log1p(self._sample.size * own)
-        return columns[np.argsort(-worth, kind="stable")]
+        return np.asarray(columns[np.argsort(-worth, kind="stable")])
 
     def singles(self, left: Indexes, fit: Fit, held: Sequence[int]) -> Iterator[Lead]:
         """The best of `left` first. The model has the columns `held`."""

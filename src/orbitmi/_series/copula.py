@@ -12,7 +12,7 @@ from orbitmi._columns.job import Job
 from orbitmi._columns.values import Floats
 from orbitmi._options import Settings
 from orbitmi._series.products import Series, lagged_products, overlap
-from orbitmi._series.scores import Conditions, Flags, Layout, Scores
+from orbitmi._series.scores import Conditions, Flags, Layout, Scores, both
 from orbitmi._significance import tails
 from orbitmi._significance.bulk import product_skew
 from orbitmi._significance.dependence import DependenceTest
@@ -158,7 +158,7 @@ class Copula:
             np.full(exact.shape, lags[0]) if best is None else np.array(lags)[best],
             np.ones(exact.shape),
         )
-        plain = np.outer(*([_is_plain(c) for c in side.columns] for side in (sources, targets)))
+        plain = both(map(_is_plain, sources.columns), map(_is_plain, targets.columns))
         if not all(map(_is_plain, self._given)):
             plain[:] = False
         elif self._given:
@@ -259,7 +259,7 @@ class Copula:
 
 def _at(values: Floats, best: NDArray[np.intp] | None) -> Floats:
     """Each pair's entry at its best lag, or at the only one."""
-    return values[0] if best is None else np.take_along_axis(values, best[None], 0)[0]
+    return np.asarray((values if best is None else np.take_along_axis(values, best[None], 0))[0])
 
 
 def _joined(pvalues: Floats, sources: Scores, targets: Scores) -> Floats:

@@ -54,7 +54,7 @@ def squares(rows: Series) -> Floats:
 def _whole(rows: Series, length: float) -> tuple[Floats, Floats]:
     """Each row in whole multiples of a power of two, and that unit."""
     unit = np.ldexp(1 / length, np.frexp(np.sqrt(squares(rows)))[1])
-    scaled = rows * (1 / unit)[:, None]
+    scaled: Floats = np.asarray(rows * (1 / unit)[:, None])
     return np.rint(scaled, out=scaled), unit
 
 

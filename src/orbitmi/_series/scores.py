@@ -1,6 +1,6 @@
 """Columns as normal scores, and what their correlations need when rows depend on each other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import compress
 from typing import NamedTuple
@@ -181,7 +181,8 @@ class Scores:
         size = self._layout.size
         terms = np.arange(1, np.clip(size // 8, 2, _SLOW_TERMS) + 1)
         values = self._bridged(self.values)
-        return _of_unit_length(fft.dct(values, norm="ortho")[:, terms] * terms)
+        steps: Floats = fft.dct(values, norm="ortho")[:, terms] * terms
+        return _of_unit_length(steps)
 
     @cached_property
     def means(self) -> Floats:
@@ -189,7 +190,7 @@ class Scores:
         filled = self._means(self.present) > 0 if self.present is not None else True
         means = self._own_means
         count = np.maximum(np.broadcast_to(filled, means.shape).sum(axis=1, keepdims=True), 1)
-        centred = (means - means.sum(axis=1, keepdims=True) / count) * filled
+        centred: Floats = (means - means.sum(axis=1, keepdims=True) / count) * filled
         centred[squares(centred) < 1e-20] = 0
         return _of_unit_length(centred)
 
@@ -264,13 +265,19 @@ def _near_lines(power: Series) -> Flags:
     return np.asarray(ndimage.maximum_filter1d(is_line, _LINE_WIDTH))
 
 
+def both(first: Iterable[bool], second: Iterable[bool]) -> Flags:
+    """For each pair of one of each."""
+    return np.fromiter(first, bool)[:, None] & np.fromiter(second, bool)
+
+
 def group_means(rows: Floats | Flags, group: Indices, count: int) -> Floats:
     sizes = np.maximum(np.bincount(group, minlength=count), 1)
     return np.array([np.bincount(group, row, count) for row in rows]) / sizes
 
 
 def _of_unit_length[Rows: Series](rows: Rows) -> Rows:
-    rows /= np.sqrt(np.maximum(squares(rows), 1e-30))[:, None].astype(rows.dtype)
+    lengths = squares(rows).clip(1e-30) ** 0.5
+    rows[...] /= lengths[:, None].astype(rows.dtype)
     return rows
 
 

@@ -213,7 +213,10 @@ def information_storage(
     >>> round(om.information_storage(noise[1:] + noise[:-1], base=2), 1)
     0.2
     """
-    embedding = {"x": {"x": _past("history", history, 1)}, "y": {"x": [0]}}
+    embedding: dict[str, dict[str, Sequence[int]]] = {
+        "x": {"x": _past("history", history, 1)},
+        "y": {"x": [0]},
+    }
     return mutual_info(
         **_embed({"x": x, "groups": groups}, embedding, discrete, nan_policy),
         k=k,

@@ -251,13 +251,15 @@ def _tallied_table(x: Any, y: Any, settings: Settings) -> _core.TableTest | None
 
 
 def _asymptotic(table: _core.TableTest, method: IndependenceMethod) -> IndependenceResult:
-    facts = (round(table.df), table.thin_share, table.rows, method, "independent")
+    facts = (round(table.df), table.thin_share, table.rows, method)
     statistic = table.chi2 if method == "chi2" else table.g2
     # Each stratum of N rows adds a bias of order 1/N, and many strata add up to a false finding.
     centred = statistic - _excess_mean(table, method)
     pvalue = float(special.chdtrc(table.df, max(centred, 0.0)))
     sd = math.sqrt(2 * table.df)
-    return IndependenceResult(statistic, pvalue, (centred - table.df) / sd, np.empty(0), *facts, sd)
+    return IndependenceResult(
+        statistic, pvalue, (centred - table.df) / sd, np.empty(0), *facts, null_sd=sd
+    )
 
 
 def _excess_mean(table: _core.TableTest, method: str) -> float:
