@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scipy import sparse
 
 import orbitmi as om
-from bench.data import Array
+from bench.data import Array, curved_table
 from bench.peers import praznik_scores
 from bench.report import Run
 from bench.timing import Race
@@ -40,12 +40,6 @@ def _sparse(rng: Generator, counts: bool, classes: bool) -> tuple[Any, ...]:
     return (matrix, target), table(_STORED)
 
 
-def _table_t(rng: Generator) -> tuple[Array, Array]:
-    x = rng.normal(size=(100_000, 50))
-    x[:, 1:6] += x[:, [0]] / 2
-    return x, x[:, 0] + x[:, 1] * x[:, 2] + np.sin(2 * x[:, 3]) + rng.normal(size=100_000) / 2
-
-
 def races(run: Run) -> Iterator[Race]:
     job = "`screen`, 5,000 × 10,000 three-level int8, two classes"
     yield Race(job, _genotypes, _screen, "praznik's miScores", praznik_scores, 2)
@@ -62,7 +56,7 @@ def races(run: Run) -> Iterator[Race]:
             )
     yield Race(
         "`screen` of T",
-        _table_t,
+        curved_table,
         _screen,
         "`np.argsort` of its columns",
         lambda x, _: np.argsort(x, axis=0),
