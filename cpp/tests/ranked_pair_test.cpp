@@ -61,6 +61,7 @@ void check_pair(const Values& xs, const Values& ys, const std::vector<int>& ks =
   for (std::size_t i = 0; i < ks.size(); ++i) {
     const Note k("k", ks[i]);
     Options options;
+    options.method = Method::ksg1;  // the default has another route for sparse columns
     options.k = ks[i];
     const double value = mutual_info({{&y}, {&x}, {}}, options).value;
     CHECK(std::abs(value - expected[i]) < 1e-11);

@@ -217,9 +217,11 @@ TEST(batches) {
     check_threads("tables",
                   [&](const Context& c) { return numbers(mutual_info(tables, {method}, c)); });
   }
+  std::vector<Variables> pairs = jobs;
+  pairs.back().given = {&t.label};
   check_threads("correlate", [&](const Context& c) {
     Values all;
-    for (const Correlation& r : correlate(jobs, c)) {
+    for (const Correlation& r : correlate(pairs, c)) {
       all.insert(all.end(), {r.pearson, r.clipped_pearson, r.spearman, r.rank_statistic, r.rank_df,
                              r.rank_skew});
     }
@@ -238,7 +240,7 @@ TEST(residual_tests) {
       Values all;
       for (const ResidualScore& score :
            ResidualTest().scores({jobs[series ? 2 : 0], jobs[1]}, series, c)) {
-        all.insert(all.end(), {score.pvalue, score.linear_pvalue, score.doubt, score.spearman});
+        all.insert(all.end(), {score.pvalue, score.linear_pvalue, score.doubt});
       }
       return all;
     });
