@@ -23,6 +23,7 @@ _UNPROMISING = 0.15
 _ROUNDS = (8, 24, 64, 256)
 # From this many rows, the last round would only settle effects of a few thousandths of a nat.
 _LONG = 50_000
+_PROMISING_IF_LONG = 0.005
 # The part of the level that goes to mutual information where residuals are tested too.
 _INFORMATION_SHARE = 0.2
 # Residuals that give a smaller p-value than this need no shuffles to confirm it.
@@ -154,6 +155,7 @@ class DependenceTest:
         hoped = tails.moment_pvalues(estimates) / _INFORMATION_SHARE
         due: NDArray[np.bool_] = (hoped < pvalue.clip(max=_UNPROMISING)) & (pvalue > _CLEAR)
         due &= scores["doubt"] < _MOST_DOUBT
+        due &= (estimates["rows"] < _LONG) | (hoped < _PROMISING_IF_LONG)
         if due.any():
             dependent = series or any(job.groups is not None for job in jobs)
             scheme = _core.Scheme.shift if dependent else _core.Scheme.permute
