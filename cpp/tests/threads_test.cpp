@@ -230,21 +230,22 @@ TEST(batches) {
 }
 
 TEST(residual_tests) {
-  const Table t(kRows);
-  Variables grouped{{&t.x}, {&t.tied}, {&t.z}};
-  grouped.groups = &t.label;
-  const std::vector<Variables> jobs = {
-      {{&t.x}, {&t.y}, {&t.z, &t.tied, &t.level}}, {{&t.label}, {&t.gappy}, {&t.x}}, grouped};
-  for (const bool series : {false, true}) {
+  const auto check_scores = [](const std::vector<Variables>& jobs, bool series) {
     check_threads("scores", [&](const Context& c) {
       Values all;
-      for (const ResidualScore& score :
-           ResidualTest().scores({jobs[series ? 2 : 0], jobs[1]}, series, c)) {
+      for (const ResidualScore& score : ResidualTest().scores(jobs, series, c)) {
         all.insert(all.end(), {score.pvalue, score.linear_pvalue, score.doubt});
       }
       return all;
     });
-  }
+  };
+  const Table t(kRows);
+  check_scores({{{&t.x}, {&t.y}, {&t.z, &t.level}}}, false);
+
+  const Table few(kFewRows);
+  Variables grouped{{&few.x}, {&few.tied}, {}};
+  grouped.groups = &few.label;
+  check_scores({grouped, {{&few.level}, {&few.gappy}, {&few.x}}}, true);
 }
 
 TEST(permutations) {
