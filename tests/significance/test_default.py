@@ -191,3 +191,8 @@ def test_groups_are_the_units(rng, count):
 
     assert_holds_level([run(0) for _ in range(60)])
     assert run(0.5) < 0.001
+
+
+def test_no_transfer_between_long_random_walks(rng):
+    walks = rng.normal(size=(60, 2, 5000)).cumsum(axis=2)
+    assert_holds_level([om.transfer_entropy_test(x, y, n_jobs=1).pvalue for x, y in walks])

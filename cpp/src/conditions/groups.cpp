@@ -35,7 +35,8 @@ std::vector<Ruler> rulers_of(const Condition& condition, const Fits& x, const Fi
   };
   for (const Fits* fits : {&x, &y}) {
     for (const Fit* fit : *fits) {
-      add(fit->drifts, 1);
+      // A series' trend is mostly its past. Rows that are grouped by that have biased means.
+      if (condition.timeline.empty()) add(fit->drifts, 1);
       add(fit->bends, kBendWeight);
     }
   }

@@ -108,8 +108,13 @@ std::optional<double> variance_inflation(const Fitted& fitted, const Context& co
   if (is_determined(fitted.x) || is_determined(fitted.y)) return std::nullopt;
   const Dense& x = *features_of(fitted.x)[0];
   const Dense& y = *features_of(fitted.y)[0];
-  const double memory = std::min(memory_beside(fitted.x, fitted.y, context),
-                                 memory_beside(fitted.y, fitted.x, context));
+  const double of_x = memory_beside(fitted.x, fitted.y, context);
+  const double of_y = memory_beside(fitted.y, fitted.x, context);
+  // Models of wandering numbers fit by chance, and pass that on to both residuals.
+  if (!fitted.condition->is_exact() && std::max(of_x, of_y) * kLeastEffectiveRows > x.rows()) {
+    return std::nullopt;
+  }
+  const double memory = std::min(of_x, of_y);
   if (memory * kLeastEffectiveRows > x.rows()) return std::nullopt;
   // Two series that are related share their swings, so those count only up to a point.
   return std::max(memory, std::min(shared_swings(x, y), 3 * memory)) +
