@@ -165,4 +165,5 @@ def _masked(array: NDArray[Any], rows: NDArray[np.bool_]) -> NDArray[np.float64]
 def _pooled(column: _core.Column, rare: NDArray[np.bool_]) -> NDArray[np.float64]:
     """The column's levels as codes, with one code for all that are rare."""
     code_of = np.append(np.where(rare, -1.0, np.arange(rare.size)), np.nan)
-    return code_of[column.level_codes]
+    codes: NDArray[np.float64] = code_of[column.level_codes]
+    return codes

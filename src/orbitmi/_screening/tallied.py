@@ -44,7 +44,8 @@ class Tallied:
         words = np.array(["continuous", "discrete", "categorical", "constant"], dtype=object)
         codes = self.is_label.astype(np.intp) + (self.declared == _core.Kind.nominal.value)
         codes[self.records["levels"] == 1] = 3
-        return words[codes]
+        kinds: NDArray[np.object_] = words[codes]
+        return kinds
 
     def features(self, indices: Positions) -> list[Feature]:
         return self.study.all_features(self.positions[indices].tolist())

@@ -272,7 +272,9 @@ def both(first: Iterable[bool], second: Iterable[bool]) -> Flags:
 
 def group_means(rows: Floats | Flags, group: Indices, count: int) -> Floats:
     sizes = np.maximum(np.bincount(group, minlength=count), 1)
-    return np.array([np.bincount(group, row, count) for row in rows]) / sizes
+    sums: Floats = np.array([np.bincount(group, row, count) for row in rows])
+    means: Floats = sums / sizes
+    return means
 
 
 def _of_unit_length[Rows: Series](rows: Rows) -> Rows:
