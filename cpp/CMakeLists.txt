@@ -26,6 +26,9 @@ function(orbitmi_configure target)
   endif()
 endfunction()
 orbitmi_configure(orbitmi_core)
+# Most files take longer to read these than to compile their own code.
+target_precompile_headers(orbitmi_core PRIVATE
+  <algorithm> <array> <atomic> <cmath> <functional> <memory> <numeric> <optional> <span> <stdexcept> <vector>)
 
 # One source for every instruction level; the remaining arguments are compiler flags.
 function(orbitmi_add_level name vector_bytes)

@@ -1,10 +1,11 @@
-// Pencils and cells against the tree, which tree_test.cpp holds to brute force.
+// Pencils, lines and cells against the tree, which tree_test.cpp holds to brute force.
 #include <algorithm>
 
 #include "check.hpp"
 #include "columns/coordinates.hpp"
 #include "samples.hpp"
 #include "search/cells.hpp"
+#include "search/line.hpp"
 #include "search/pencils.hpp"
 
 namespace orbitmi::test {
@@ -35,21 +36,52 @@ class Scores {
   std::vector<Coordinate<std::int32_t>> coordinates_;
 };
 
+// Strata of unequal sizes.
+Partition strata_of(Row rows, Row groups) {
+  Buffer<Row> codes(rows);
+  for (Row row = 0; row < rows; ++row) codes[row] = row * row % 5 % groups;
+  return Partition::from_codes(std::move(codes), groups, Context());
+}
+
 TEST(pencils) {
-  for (const Row rows : {2, 7, 33, 2500}) {
+  for (const auto& [rows, groups] :
+       {std::pair<Row, Row>{2, 1}, {7, 1}, {33, 1}, {200, 3}, {1500, 1}, {1500, 3}}) {
     for (const double noise : {1e-3, 0.2, 10.0}) {
       const Scores scores(rows, 3, noise);
-      const IntAxes axes = scores.axes({0, 1, 2});
-      const Tree<std::int32_t> tree(axes, Partition(rows), Context());
-      for (const int k : {1, 5, 6, 30}) {
-        if (static_cast<Row>(k) >= rows) continue;
-        const Note size("rows", rows);
-        const Note count("k", k);
-        const Buffer<std::int32_t> expected = tree.kth_distance(k, nullptr, Context());
+      const Partition strata = strata_of(rows, groups);
+      for (const IntAxes& axes : {scores.axes({0, 1, 2}), scores.axes({0, 2})}) {
+        const Tree<std::int32_t> tree(axes, strata, Context());
+        for (const int k : {1, 5, 6, 30}) {
+          if (static_cast<Row>(k) >= rows) continue;
+          const Note size("rows", rows);
+          const Note count("k", k);
+          const Buffer<std::int32_t> expected = tree.kth_distance(k, nullptr, Context());
+          at_every_level([&] {
+            CHECK(
+                std::ranges::equal(kth_distance_by_pencils(axes, strata, k, Context(2)), expected));
+          });
+        }
+      }
+    }
+  }
+}
+
+TEST(windows) {
+  for (const Row rows : {20, 200, 1501}) {
+    for (const Row groups : {1, 3}) {
+      const Note size("rows", rows);
+      const Scores scores(rows, 2, 0.5);
+      const Partition strata = strata_of(rows, groups);
+      Buffer<std::int32_t> radius = Tree<std::int32_t>(scores.axes({0, 1}), strata, Context())
+                                        .kth_distance(3, nullptr, Context());
+      std::ranges::copy(std::array{-1, 0, 1, INT32_MAX}, radius.begin());
+      for (const IntAxes& axes : {scores.axes({0}), scores.axes({1})}) {
+        const Buffer<Row> expected =
+            Tree<std::int32_t>(axes, strata, Context()).count_within({radius.data()}, Context());
         at_every_level([&] {
-          const auto found =
-              kth_distance_by_pencils(std::span(axes).first<3>(), rows, k, Context(2));
-          CHECK(std::ranges::equal(found, expected));
+          const Windows found =
+              Line<std::int32_t>(axes[0], strata, Context()).windows(radius.data(), Context(2));
+          CHECK(std::ranges::equal(found.sizes(Context()), expected));
         });
       }
     }
@@ -61,9 +93,7 @@ TEST(cells) {
     for (const Row groups : {1, 3}) {
       const Note size("rows", rows);
       const Scores scores(rows, 5, 0.5);
-      Buffer<Row> codes(rows);
-      for (Row row = 0; row < rows; ++row) codes[row] = row * row % 5 % groups;
-      const Partition strata = Partition::from_codes(std::move(codes), groups, Context());
+      const Partition strata = strata_of(rows, groups);
       const auto tree = [&](std::initializer_list<int> which) {
         return Tree<std::int32_t>(scores.axes(which), strata, Context());
       };

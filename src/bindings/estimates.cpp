@@ -41,9 +41,6 @@ void bind_estimates(py::module_& m) {
   m.def("estimates", [](const std::vector<Variables>& jobs, const Options& options, int threads) {
     return to_array(run(threads, [&](const Context& c) { return mutual_info(jobs, options, c); }));
   });
-  m.def("copula_scores", [](const Column& column) {
-    return to_array(run(1, [&](const Context& c) { return copula_scores(column, c); }));
-  });
   m.def("entropy", [](const Columns& columns, int k, int threads) {
     return run(threads, [&](const Context& c) { return entropy(columns, k, c); });
   });

@@ -149,6 +149,16 @@ def test_independent_rows_get_no_window(rng):
     assert settled(*slow(rng, 2000, 0.99, count=2))["window"] > 5
 
 
+def test_a_rounded_sort_key_keeps_its_information(rng):
+    x, noise = rng.normal(size=(2, 20_000))
+    price = np.rint(1000 * (x + 0.3 * noise))
+    x += np.random.default_rng(0).normal(size=price.size)[price.astype(int)] / 2
+    order = np.argsort(price, kind="stable")
+    pieces = np.concatenate([order[12_000:], order[:12_000]])
+    sorted_ = om.mutual_info(x[pieces], price[pieces], rows="series")
+    assert sorted_ == pytest.approx(om.mutual_info(x, price), abs=0.03)
+
+
 def test_any_number_of_threads(rng):
     x, y, z = slow(rng, 40_000, 0.99, count=3)
     for given in (None, z):

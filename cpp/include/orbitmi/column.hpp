@@ -72,8 +72,13 @@ class Column {
   void count_within(const std::int32_t* centres, const std::int32_t* radii, std::size_t size,
                     Row* counts) const;
 
-  // Whether the values follow the order of the rows, once an estimate has looked.
-  const Memo& order_memo() const { return order_memo_; }
+  // What estimates work out from the column alone, and keep for the next.
+  struct Memos {
+    Memo<bool> follows_order;
+    Memo<std::uint64_t> fingerprint;
+    Memo<Buffer<std::int32_t>> normal_scores;
+  };
+  const Memos& memos() const { return memos_; }
 
  private:
   Column() = default;
@@ -98,7 +103,7 @@ class Column {
   int shift_ = 0;
   Kind requested_ = Kind::automatic;
   Kind kind_ = Kind::continuous;
-  Memo order_memo_;
+  Memos memos_;
 };
 
 // The columns that make up one variable. They must outlive the call that takes them.

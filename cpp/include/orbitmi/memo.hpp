@@ -1,34 +1,36 @@
-// A yes or no about an immutable object, worked out on first use.
+// Something that follows from an immutable object, worked out on first use.
 #pragma once
 
 #include <atomic>
-#include <cstdint>
+#include <memory>
 
 namespace orbitmi {
 
 // Threads may race to work it out, since all find the same.
+template <class T>
 class Memo {
  public:
   Memo() = default;
-  Memo(const Memo& other) noexcept : state_(other.state_.load()) {}
-  Memo& operator=(const Memo& other) noexcept {
-    if (this != &other) state_ = other.state_.load();
+  Memo(Memo&& other) noexcept : value_(other.value_.exchange(nullptr)) {}
+  Memo& operator=(Memo&& other) noexcept {
+    delete value_.exchange(other.value_.exchange(nullptr));
     return *this;
   }
+  ~Memo() { delete value_.load(); }
 
-  // Whether it has been worked out, with this answer.
-  bool is(bool answer) const { return state_ == (answer ? State::yes : State::no); }
+  // Null until it has been worked out.
+  const T* known() const { return value_; }
 
   template <class Find>
-  bool get(const Find& find) const {
-    if (state_ == State::unknown) state_ = find() ? State::yes : State::no;
-    return is(true);
+  const T& get(const Find& find) const {
+    if (const T* value = known()) return *value;
+    auto found = std::make_unique<const T>(find());
+    const T* first = nullptr;
+    return value_.compare_exchange_strong(first, found.get()) ? *found.release() : *first;
   }
 
  private:
-  enum class State : std::uint8_t { unknown, no, yes };
-
-  mutable std::atomic<State> state_{State::unknown};
+  mutable std::atomic<const T*> value_{nullptr};
 };
 
 }  // namespace orbitmi

@@ -28,6 +28,7 @@ class Partition {
   Row size(Row group) const { return data_ ? data_->size[group] : rows_; }
   Row member(Row group) const { return data_ ? data_->member[group] : 0; }
   Row size_at(Row row) const { return size(group_of(row)); }
+  Row smallest() const;
   Row largest() const;
 
   // Where each group begins in `arrange`'s result, followed by the row count.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <stdexcept>
@@ -32,13 +33,15 @@ Column::Column(const double* values, std::size_t rows, std::ptrdiff_t stride, Ki
   values_ = Buffer<double>(rows);
   std::atomic<Row> missing{0};
   context.parallel_blocks(rows, [&](std::size_t begin, std::size_t end) {
-    bool finite = true;
+    // One more in an exponent of all ones carries into the sign.
+    constexpr std::uint64_t kExponent = std::uint64_t{0x7FF} << 52;
+    std::uint64_t carries = 0;
+    double* own = values_.data();
     for (std::size_t row = begin; row < end; ++row) {
-      const double value = values[static_cast<std::ptrdiff_t>(row) * stride];
-      values_[row] = value;
-      finite &= std::isfinite(value);
+      own[row] = values[static_cast<std::ptrdiff_t>(row) * stride];
+      carries |= (std::bit_cast<std::uint64_t>(own[row]) & kExponent) + (std::uint64_t{1} << 52);
     }
-    if (finite) return;
+    if (carries >> 63 == 0) return;
     Row gaps = 0;
     for (std::size_t row = begin; row < end; ++row) {
       if (std::isinf(values_[row])) throw std::invalid_argument("a column holds an infinity");
@@ -47,7 +50,7 @@ Column::Column(const double* values, std::size_t rows, std::ptrdiff_t stride, Ki
     missing += gaps;
   });
   missing_ = missing;
-  order_ = sort_rows(values_, context);
+  order_ = sort_rows(values_, missing_ == 0, context);
   finish(0, context);
 }
 
@@ -170,15 +173,14 @@ bool Column::has_few_levels() const {
 std::uint64_t Column::hash_ranks(const Context& context) const {
   std::atomic<std::uint64_t> hash{rows()};
   context.parallel_blocks(rows(), [&](std::size_t begin, std::size_t end) {
+    if (!tied() && !is_label()) {
+      hash += kernels::active().hash_order(order(), static_cast<Row>(begin), static_cast<Row>(end));
+      return;
+    }
     std::uint64_t sum = 0;
-    for (std::size_t i = begin; i < end; ++i) {
-      const auto row = static_cast<Row>(i);
-      if (!tied()) {
-        sum += mix(std::uint64_t{order_[i]} << 32 | (is_label() ? order_[i] : row));
-      } else {
-        const Row level = levels_.group_of(row);
-        sum += mix(std::uint64_t{row} << 32 | (is_label() ? levels_.member(level) : level));
-      }
+    for (auto row = static_cast<Row>(begin); row < end; ++row) {
+      const Row level = tied() ? levels_.group_of(row) : row;
+      sum += mix(std::uint64_t{row} << 32 | (is_label() && tied() ? levels_.member(level) : level));
     }
     hash += sum;
   });

@@ -36,6 +36,12 @@ class NormalTail {
     return static_cast<std::int32_t>(knot[0] - (((knot[0] - knot[1]) * fraction) >> 32));
   }
 
+  // For a probability on either side.
+  double of(double probability) const {
+    const double size = (*this)(std::min(probability, 1 - probability)) * (1 / kNormalUnit);
+    return probability < 0.5 ? -size : size;
+  }
+
  private:
   static constexpr double kLeast = 0x1p-31;
   static constexpr int kFractionBits = 52 - 6;
@@ -53,10 +59,21 @@ const NormalTail& normal_tail() {
   return table;
 }
 
-template <class T>
-Coordinate<T> owning(const Column& column, Buffer<T> values) {
-  const T* data = values.data();
-  return {&column, std::move(values), data};
+Buffer<std::int32_t> normal_quantiles(const Column& column, const Context& context) {
+  const NormalTail& quantile = normal_tail();
+  const std::int64_t range = std::int64_t{column.rows()} << column.shift();
+  const double unit = 0.5 / static_cast<double>(range);
+  const std::int32_t* scores = column.scores();
+  Buffer<std::int32_t> normal(column.rows());
+  context.parallel_blocks(column.rows(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      const std::int64_t from_middle = 2 * std::int64_t{scores[row]} + 1 - range;
+      const auto sign = static_cast<std::int32_t>(from_middle >> 63);
+      const std::int32_t size = quantile(static_cast<double>(range - std::abs(from_middle)) * unit);
+      normal[row] = (size ^ sign) - sign;
+    }
+  });
+  return normal;
 }
 
 void separate_ties(const Column& column, Buffer<double>& values, const Context& context) {
@@ -86,26 +103,28 @@ Coordinate<std::int32_t> rank_scores(const Column& column) {
 }
 
 Coordinate<std::int32_t> normal_scores(const Column& column, const Context& context) {
-  const NormalTail& quantile = normal_tail();
-  const std::int64_t range = std::int64_t{column.rows()} << column.shift();
-  const double unit = 0.5 / static_cast<double>(range);
-  const std::int32_t* scores = column.scores();
-  Buffer<std::int32_t> normal(column.rows());
-  context.parallel_blocks(column.rows(), [&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) {
-      const std::int64_t from_middle = 2 * std::int64_t{scores[row]} + 1 - range;
-      const auto sign = static_cast<std::int32_t>(from_middle >> 63);
-      const std::int32_t size = quantile(static_cast<double>(range - std::abs(from_middle)) * unit);
-      normal[row] = (size ^ sign) - sign;
-    }
-  });
-  return owning(column, std::move(normal));
+  const auto find = [&] { return normal_quantiles(column, context); };
+  return {&column, {}, column.memos().normal_scores.get(find).data()};
 }
 
-double normal_quantile(double probability) {
-  const double size = normal_tail()(std::min(probability, 1 - probability)) * (1 / kNormalUnit);
-  return probability < 0.5 ? -size : size;
+double normal_quantile(double probability) { return normal_tail().of(probability); }
+
+template <class T>
+void write_mid_scores(const Column& column, double spare, T* scores, const Context& context) {
+  const double unit = 0.5 / (column.rows() - column.missing() + spare);
+  const Row* order = column.order();
+  const NormalTail& quantile = normal_tail();
+  context.parallel_blocks(column.level_count(), [&](std::size_t first, std::size_t last) {
+    for (auto level = static_cast<Row>(first); level < last; ++level) {
+      const Row begin = column.level_start(level);
+      const Row end = column.level_start(level + 1);
+      const auto score = static_cast<T>(quantile.of((begin + end + spare) * unit));
+      for (Row i = begin; i < end; ++i) scores[order[i]] = score;
+    }
+  });
 }
+template void write_mid_scores(const Column&, double, float*, const Context&);
+template void write_mid_scores(const Column&, double, double*, const Context&);
 
 double unit_scale(double low, double high) {
   const double largest = std::max(-low, high);
@@ -134,7 +153,8 @@ Coordinate<double> real_values(const Column& column, bool standardize, bool brea
   constexpr double kLargest = std::numeric_limits<double>::max() / 2;
   for (double& value : values) value = std::clamp(value / divisor, -kLargest, kLargest);
   if (break_ties) separate_ties(column, values, context);
-  return owning(column, std::move(values));
+  const double* data = values.data();
+  return {&column, std::move(values), data};
 }
 
 }  // namespace orbitmi

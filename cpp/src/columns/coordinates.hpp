@@ -28,6 +28,11 @@ Coordinate<std::int32_t> normal_scores(const Column& column, const Context& cont
 // For a probability at least 2^-31 from 0 and 1, to within 2e-5.
 double normal_quantile(double probability);
 
+// Writes the normal quantile of each mid-rank's share of the rows, with `spare` rows imagined at
+// the two ends. Missing rows are left as they are. T is float or double.
+template <class T>
+void write_mid_scores(const Column& column, double spare, T* scores, const Context& context);
+
 // With `break_ties`, the values of a column with ties move by a millionth of the gap to the next
 // value, which is independent of units.
 Coordinate<double> real_values(const Column& column, bool standardize, bool break_ties,

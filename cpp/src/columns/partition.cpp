@@ -36,6 +36,8 @@ Partition Partition::from_codes(Buffer<Row> code, std::size_t codes, const Conte
   return {std::move(code), std::move(size), std::move(member)};
 }
 
+Row Partition::smallest() const { return data_ ? std::ranges::min(data_->size) : rows_; }
+
 Row Partition::largest() const {
   return data_ ? *std::max_element(data_->size.begin(), data_->size.end()) : rows_;
 }
@@ -56,12 +58,17 @@ Buffer<Row> Partition::arrange(const Row* order, const Context& context) const {
     }
     return arranged;
   }
+  // From both ends at once, since with few groups each step waits for the one before.
   std::vector<Row> next = starts();
+  std::vector<Row> after(next.begin() + 1, next.end());
   const Row* group = data_->group.data();
-  context.serial_blocks(rows_, [&](std::size_t begin, std::size_t end) {
+  const auto row_at = [order](std::size_t i) { return order != nullptr ? order[i] : Row(i); };
+  context.serial_blocks((rows_ + 1) / 2, [&, last = rows_ - 1](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
-      const Row row = order != nullptr ? order[i] : static_cast<Row>(i);
-      arranged[next[group[row]]++] = row;
+      const Row early = row_at(i);
+      const Row late = row_at(last - i);
+      arranged[next[group[early]]++] = early;
+      arranged[--after[group[late]]] = late;
     }
   });
   return arranged;

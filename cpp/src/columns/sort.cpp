@@ -1,6 +1,6 @@
-// Sorts on a 32-bit approximation of each value, packed with its row into one word, and then
-// settles the runs that the approximation could not tell apart. A long column is first dealt into
-// buckets, which fit the cache and can be sorted side by side.
+// One counting pass on a guess of each value's rank leaves heaps of a few rows, which vectors sort.
+// Runs that the guess could not tell apart are then settled in the same way. A long column is first
+// dealt into buckets, which fit the cache and can be sorted side by side.
 #include "columns/sort.hpp"
 
 #include <algorithm>
@@ -8,130 +8,182 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
+#include "kernels/kernels.hpp"
 #include "runtime/scatter.hpp"
 
 namespace orbitmi {
 namespace {
 
-using Entry = std::uint64_t;  // the approximation above the row
-constexpr int kMostDigitBits = 11;
-constexpr std::size_t kSmallRun = 48;
+using kernels::ordinal;
+
+constexpr std::size_t kMostCodes = 2048;
+constexpr std::size_t kSmallRun = 32;
 constexpr std::size_t kLong = 1 << 18;
-
-Row row_of(Entry entry) { return static_cast<Row>(entry); }
-
-// An integer that rises with the value. Magnitudes up to `floor` all map to 0, which spares the
-// thousand exponents that lie between ordinary data and zero.
-std::int64_t ordinal(double value, std::int64_t floor) {
-  const auto bits = std::bit_cast<std::int64_t>(value);
-  const std::int64_t magnitude = std::max<std::int64_t>((bits & INT64_MAX) - floor, 0);
-  const std::int64_t sign = bits >> 63;
-  return (magnitude ^ sign) - sign;
-}
 
 int bit_width(std::uint64_t value) { return static_cast<int>(std::bit_width(value)); }
 
-template <int kPasses>
-class Sorter {
+// Spreads keys about evenly over their range, in the same order. The map is linear within each of a
+// few cells, whose widths follow a sample.
+class Leveller {
  public:
-  Sorter(const double* values, const Context& context) : values_(values), context_(context) {}
+  explicit Leveller(const Buffer<std::uint32_t>& keys)
+      : shift_(32 - std::clamp(bit_width(keys.size()) - 5, 1, kMostCellBits)) {
+    const std::size_t cells = std::size_t{1} << (32 - shift_);
+    const std::size_t step = keys.size() / (8 * cells) | 1;
+    std::fill_n(cells_.begin(), cells, Cell{0, 1});
+    Row total = cells;
+    for (std::size_t i = 0; i < keys.size(); i += step, ++total) ++cells_[keys[i] >> shift_].width;
+    Row start = 0;
+    for (Cell& cell : std::span(cells_).first(cells)) {
+      cell = {start, cell.width * (UINT32_MAX / total)};
+      start += cell.width;
+    }
+  }
 
-  // Orders `rows`, none of whose values is NaN, using two scratch arrays of their size.
-  void sort(Row* rows, std::size_t size, std::int64_t floor, Entry* entries, Entry* spare) const {
-    if (size <= kSmallRun) return insertion_sort(rows, size);
-    double low = values_[rows[0]];
-    double high = low;
-    for (std::size_t i = 1; i < size; ++i) {
-      low = std::min(low, values_[rows[i]]);
-      high = std::max(high, values_[rows[i]]);
-    }
-    if (low == high) {
-      for (std::size_t i = 1; i < size; ++i) rows[i] |= kTiedBit;
-      return;
-    }
-    if (radix_sort(rows, size, floor, low, high, entries, spare)) std::swap(entries, spare);
-
-    context_.serial_blocks(size, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) rows[i] = row_of(entries[i]);
-    });
-    for (std::size_t i = 1, checked = 0; i < size; ++i) {
-      if ((entries[i] ^ entries[i - 1]) >> 32 != 0) continue;
-      const std::size_t begin = i - 1;
-      while (i < size && (entries[i] ^ entries[begin]) >> 32 == 0) ++i;
-      sort(rows + begin, i - begin, 0, entries + begin, spare + begin);
-      if (i > checked + Context::kBlock) {
-        context_.check();
-        checked = i;
-      }
-    }
+  std::uint32_t operator()(std::uint32_t key) const {
+    const std::uint64_t at = std::uint64_t{key} << (32 - shift_);
+    const Cell cell = cells_[at >> 32];
+    return cell.start + static_cast<Row>((at & UINT32_MAX) * cell.width >> 32);
   }
 
  private:
-  void insertion_sort(Row* rows, std::size_t size) const {
-    std::array<double, kSmallRun> sorted;  // NOLINT(*-member-init)
-    for (std::size_t i = 0; i < size; ++i) {
-      const Row row = rows[i];
-      const double value = values_[row];
-      std::size_t place = i;
-      for (; place > 0 && sorted[place - 1] > value; --place) {
-        sorted[place] = sorted[place - 1];
-        rows[place] = rows[place - 1];
-      }
-      sorted[place] = value;
-      rows[place] = row;
-    }
-    for (std::size_t i = 1; i < size; ++i) rows[i] |= sorted[i] == sorted[i - 1] ? kTiedBit : 0;
-  }
+  static constexpr int kMostCellBits = 8;
+  struct Cell {
+    Row start;
+    Row width;
+  };
 
-  // Returns whether the sorted entries ended up in `spare`.
-  bool radix_sort(const Row* rows, std::size_t size, std::int64_t floor, double low, double high,
-                  Entry* entries, Entry* spare) const {
-    const int digit_bits = std::clamp(bit_width(size) - 2, 6, kMostDigitBits);
-    const std::size_t digits = std::size_t{1} << digit_bits;
-    const auto origin = static_cast<std::uint64_t>(ordinal(low, floor));
-    const int range_bits = bit_width(static_cast<std::uint64_t>(ordinal(high, floor)) - origin);
-    const int dropped = std::max(range_bits - std::min(kPasses * digit_bits, 32), 0);
-
-    std::array<std::array<Row, 1 << kMostDigitBits>, kPasses> counts;  // NOLINT(*-member-init)
-    for (auto& count : counts) std::fill_n(count.begin(), digits, 0);
-    context_.serial_blocks(size, [&, digit_bits, dropped](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) {
-        const std::uint64_t key =
-            (static_cast<std::uint64_t>(ordinal(values_[rows[i]], floor)) - origin) >> dropped;
-        entries[i] = key << 32 | rows[i];
-        for (int pass = 0; pass < kPasses; ++pass) {
-          ++counts[pass][(key >> (pass * digit_bits)) & (digits - 1)];
-        }
-      }
-    });
-
-    bool swapped = false;
-    for (int pass = 0; pass < kPasses; ++pass) {
-      Row* next = counts[pass].data();
-      const int shift = 32 + pass * digit_bits;
-      if (next[(entries[0] >> shift) & (digits - 1)] == size) continue;
-      Row total = 0;
-      for (std::size_t digit = 0; digit < digits; ++digit)
-        total += std::exchange(next[digit], total);
-      context_.serial_blocks(size, [=](std::size_t begin, std::size_t end) {
-        for (std::size_t i = begin; i < end; ++i) {
-          const Entry entry = entries[i];
-          spare[next[(entry >> shift) & (digits - 1)]++] = entry;
-        }
-      });
-      std::swap(entries, spare);
-      swapped = !swapped;
-    }
-    return swapped;
-  }
-
-  const double* values_;
-  const Context& context_;
+  int shift_;
+  std::array<Cell, 1 << kMostCellBits> cells_;  // NOLINT(*-member-init)
 };
+
+// Writes the positions in order of their keys. Those that may be out of order, since their keys are
+// too close, form runs in ascending order, with kTiedBit on all but the first.
+void sort_roughly(Buffer<std::uint32_t> keys, Row* order, const Context& context) {
+  const std::size_t size = keys.size();
+  // With 32 heaps or more, the two ends of a scale never share one.
+  const int heap_bits = std::clamp(bit_width(size) - 5, 5, 14);
+  const int row_bits = bit_width(size);
+  Buffer<Row> ends(std::size_t{1} << heap_bits, 0);
+  const Leveller level(keys);
+  for (std::size_t first = 0; first < size; first += Context::kBlock, context.check()) {
+    for (std::size_t i = first; i < std::min(first + Context::kBlock, size); ++i)
+      ++ends[(keys[i] = level(keys[i])) >> (32 - heap_bits)];
+  }
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), Row{0});
+
+  // The rest of the key, above the position.
+  Buffer<std::int32_t> entries = scatter_target<std::int32_t>(size + kernels::kSortAhead, context);
+  std::fill_n(entries.data() + size, kernels::kSortAhead, 0);
+  const Row rows = (Row{1} << row_bits) - 1;
+  context.serial_blocks(size, [=, key = keys.data(), next = ends.data(), entry = entries.data()](
+                                  std::size_t begin, std::size_t end) {
+    for (auto i = static_cast<Row>(begin); i < end; ++i) {
+      entry[next[key[i] >> (32 - heap_bits)]++] =
+          static_cast<std::int32_t>((key[i] << heap_bits >> 1 & ~rows) | i);
+    }
+  });
+
+  auto* sorted = reinterpret_cast<std::int32_t*>(keys.data());
+  Row begin = 0;
+  for (const Row end : ends) {
+    if (end - begin <= kernels::kFewToSort) {
+      kernels::active().sort.sort_few(&entries[begin], end - begin, sorted + begin);
+    } else {
+      for (Row i = begin; i < end; ++i) keys[i] = entries[i] & rows;
+    }
+    if (end / Context::kBlock > std::exchange(begin, end) / Context::kBlock) context.check();
+  }
+  order[0] = keys[0] & rows;
+  context.serial_blocks(size - 1, [=, key = keys.data()](std::size_t first, std::size_t last) {
+    for (std::size_t i = first + 1; i <= last; ++i)
+      order[i] = (key[i] & rows) | ((key[i] ^ key[i - 1]) >> row_bits == 0 ? kTiedBit : 0);
+  });
+  for (const Row end : ends) {
+    if (end < size) order[end] &= ~kTiedBit;
+  }
+}
+
+// Puts `rows` in the `order` of their positions, with its kTiedBit.
+void rearrange(Row* rows, Buffer<Row> order, const Context& context) {
+  context.serial_blocks(order.size(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i)
+      order[i] = (rows[order[i] & ~kTiedBit] & ~kTiedBit) | (order[i] & kTiedBit);
+  });
+  std::ranges::copy(order, rows);
+}
+
+void insertion_sort(const double* values, Row* rows, std::size_t size) {
+  std::array<double, kSmallRun> sorted;  // NOLINT(*-member-init)
+  for (std::size_t i = 0; i < size; ++i) {
+    const Row row = rows[i] & ~kTiedBit;
+    const double value = values[row];
+    std::size_t place = i;
+    for (; place > 0 && sorted[place - 1] > value; --place) {
+      sorted[place] = sorted[place - 1];
+      rows[place] = rows[place - 1];
+    }
+    sorted[place] = value;
+    rows[place] = row;
+  }
+  for (std::size_t i = 1; i < size; ++i) rows[i] |= sorted[i] == sorted[i - 1] ? kTiedBit : 0;
+}
+
+void sort_some(const double* values, Row* rows, std::size_t size, std::int64_t floor,
+               const Context& context);
+
+// Writes the positions of `values`, which has no NaN. The range of every `step`-th does at first.
+void sort_all(const double* values, std::size_t size, std::int64_t floor, std::size_t step,
+              Row* order, const Context& context) {
+  double low = values[0];
+  double high = low;
+  for (std::size_t i = step; i < size; i += step) {
+    low = std::min(low, values[i]);
+    high = std::max(high, values[i]);
+  }
+  kernels::Scale scale{floor, ordinal(low, floor), ordinal(high, floor), 0};
+  scale.raised = std::countl_zero(
+      (static_cast<std::uint64_t>(scale.high) - static_cast<std::uint64_t>(scale.low)) | 1);
+  Buffer<std::uint32_t> keys(size);
+  context.serial_blocks(size, [&](std::size_t begin, std::size_t end) {
+    kernels::active().sort.write_places(scale, values + begin, end - begin, &keys[begin]);
+  });
+  sort_roughly(std::move(keys), order, context);
+
+  const auto is_tied = [](Row entry) { return entry >= kTiedBit; };
+  Row* const end = order + size;
+  for (Row* run = order; (run = std::find_if(run, end, is_tied)) != end;) {
+    Row* const first = run - 1;
+    run = std::find_if_not(run, end, is_tied);
+    sort_some(values, first, run - first, 0, context);
+  }
+}
+
+// Orders `rows`, which are ascending but for kTiedBit and have no NaN.
+void sort_some(const double* values, Row* rows, std::size_t size, std::int64_t floor,
+               const Context& context) {
+  if (size <= kSmallRun) return insertion_sort(values, rows, size);
+  context.check();
+  const auto value_of = [values](Row entry) { return values[entry & ~kTiedBit]; };
+  const double first = value_of(rows[0]);
+  if (std::all_of(rows, rows + size, [&](Row entry) { return value_of(entry) == first; })) {
+    for (std::size_t i = 1; i < size; ++i) rows[i] |= kTiedBit;
+    return;
+  }
+  Buffer<double> own(size);
+  Buffer<Row> order(size);
+  context.serial_blocks(size, [&](std::size_t begin, std::size_t end) {
+    std::transform(rows + begin, rows + end, &own[begin], value_of);
+  });
+  sort_all(own.data(), size, floor, 1, order.data(), context);
+  rearrange(rows, std::move(order), context);
+}
 
 // A magnitude that few of the nonzero values are below, judged from a sample.
 std::int64_t small_magnitude(const double* values, std::size_t size) {
@@ -144,8 +196,11 @@ std::int64_t small_magnitude(const double* values, std::size_t size) {
 }
 
 // Writes the positions of `values` in ascending order, the missing ones last.
-template <int kPasses>
-void sort_positions(const double* values, std::size_t size, Row* order, const Context& context) {
+void sort_positions(const double* values, std::size_t size, bool complete, Row* order,
+                    const Context& context) {
+  const std::int64_t floor = small_magnitude(values, size);
+  if (complete && size > kSmallRun)
+    return sort_all(values, size, floor, size < 4096 ? 1 : size / 1024, order, context);
   std::size_t present = 0;
   context.serial_blocks(size, [&](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
@@ -158,10 +213,7 @@ void sort_positions(const double* values, std::size_t size, Row* order, const Co
     order[next] = static_cast<Row>(row) | (next > present ? kTiedBit : 0);
     ++next;
   }
-  Buffer<Entry> entries(present);
-  Buffer<Entry> spare = scatter_target<Entry>(present, context);
-  Sorter<kPasses>(values, context)
-      .sort(order, present, small_magnitude(values, size), entries.data(), spare.data());
+  sort_some(values, order, present, floor, context);
 }
 
 // Ranges of values with about kRows rows each, judged from a sample. The last is for NaN.
@@ -245,11 +297,9 @@ void sort_in_buckets(const Buffer<double>& values, Row* order, const Context& co
   context.parallel_for(buckets.count(), [&](std::size_t bucket) {
     Row* rows = order + starts[bucket];
     Buffer<Row> sorted(starts[bucket + 1] - starts[bucket]);
-    // A narrow range needs fewer digits to tell its values apart.
-    const auto sort = sorted.size() < kLong ? sort_positions<2> : sort_positions<3>;
-    sort(dealt.data() + starts[bucket], sorted.size(), sorted.data(), context);
-    const std::vector<Row> dealt_rows(rows, rows + sorted.size());
-    for (const Row entry : sorted) *rows++ = dealt_rows[entry & ~kTiedBit] | (entry & kTiedBit);
+    sort_positions(dealt.data() + starts[bucket], sorted.size(), bucket + 1 < buckets.count(),
+                   sorted.data(), context);
+    rearrange(rows, std::move(sorted), context);
   });
 }
 
@@ -294,9 +344,9 @@ Buffer<Row> sort_codes(const Buffer<Row>& codes, std::size_t count, const Contex
   return order;
 }
 
-Buffer<Row> sort_rows(const Buffer<double>& values, const Context& context) {
+Buffer<Row> sort_rows(const Buffer<double>& values, bool complete, const Context& context) {
   const std::size_t size = values.size();
-  const auto limit = static_cast<Row>(std::min<std::size_t>(size / 4, 1 << kMostDigitBits));
+  const auto limit = static_cast<Row>(std::min<std::size_t>(size / 4, kMostCodes));
   if (const auto codes = as_codes(values, limit, context)) {
     return sort_codes(*codes, limit + 1, context);
   }
@@ -305,7 +355,7 @@ Buffer<Row> sort_rows(const Buffer<double>& values, const Context& context) {
   // Buckets cost a little until the column outgrows the cache, which a second thread repays.
   const Context team = context.sized_for(size / 8);
   if (size < kLong && team.threads() == 1) {
-    sort_positions<3>(values.data(), size, order.data(), context);
+    sort_positions(values.data(), size, complete, order.data(), context);
   } else {
     sort_in_buckets(values, order.data(), team);
   }

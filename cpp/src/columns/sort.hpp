@@ -1,4 +1,4 @@
-// Radix argsort of doubles.
+// Argsort of doubles.
 #pragma once
 
 #include "orbitmi/buffer.hpp"
@@ -11,7 +11,8 @@ namespace orbitmi {
 inline constexpr Row kTiedBit = 0x80000000U;
 
 // Rows by ascending value, equal values in row order, with kTiedBit. NaNs come last, as equals.
-Buffer<Row> sort_rows(const Buffer<double>& values, const Context& context);
+// `complete` promises that there are none.
+Buffer<Row> sort_rows(const Buffer<double>& values, bool complete, const Context& context);
 
 // The same for codes below `count`, by counting.
 Buffer<Row> sort_codes(const Buffer<Row>& codes, std::size_t count, const Context& context);

@@ -70,6 +70,21 @@ double Dense::standardize() {
   return deviation;
 }
 
+Dense product(const Dense& a, const Dense& b) {
+  Dense result = a.copy();
+  for (std::size_t row = 0, rows = a.rows(); row < rows; ++row) result[row] *= b[row];
+  return result;
+}
+
+void subtract_means(const Partition& groups, Dense& column) {
+  std::vector<double> mean(groups.groups());
+  for (Row row = 0; row < groups.rows(); ++row) mean[groups.group_of(row)] += column[row];
+  for (Row group = 0; group < groups.groups(); ++group) mean[group] /= groups.size(group);
+  for (Row row = 0; row < groups.rows(); ++row) {
+    column[row] -= static_cast<float>(mean[groups.group_of(row)]);
+  }
+}
+
 DenseView view_of(const std::vector<Dense>& columns) {
   DenseView view;
   view.reserve(columns.size());

@@ -7,6 +7,7 @@
 
 #include "orbitmi/buffer.hpp"
 #include "orbitmi/context.hpp"
+#include "orbitmi/partition.hpp"
 #include "orbitmi/types.hpp"
 
 namespace orbitmi {
@@ -39,6 +40,9 @@ class Dense {
   Buffer<float> values_;
   Row rows_ = 0;
 };
+
+Dense product(const Dense& a, const Dense& b);
+void subtract_means(const Partition& groups, Dense& column);
 
 // Padded columns of one length.
 using DenseView = std::vector<const float*>;

@@ -15,29 +15,7 @@ namespace {
 constexpr Row kMostIndicators = 12;  // for one label
 constexpr std::size_t kMostLabelCoordinates = 60;
 
-Dense mid_normal_scores(const Column& column, const Context& context) {
-  Dense scores(column.rows());
-  context.parallel_blocks(column.level_count(), [&](std::size_t first, std::size_t last) {
-    for (auto level = static_cast<Row>(first); level < last; ++level) {
-      const Row begin = column.level_start(level);
-      const Row end = column.level_start(level + 1);
-      const auto score = static_cast<float>(normal_quantile(0.5 * (begin + end) / column.rows()));
-      for (Row i = begin; i < end; ++i) scores[column.order()[i]] = score;
-    }
-  });
-  return scores;
-}
-
 }  // namespace
-
-void subtract_means(const Partition& groups, Dense& column) {
-  std::vector<double> mean(groups.groups());
-  for (Row row = 0; row < groups.rows(); ++row) mean[groups.group_of(row)] += column[row];
-  for (Row group = 0; group < groups.groups(); ++group) mean[group] /= groups.size(group);
-  for (Row row = 0; row < groups.rows(); ++row) {
-    column[row] -= static_cast<float>(mean[groups.group_of(row)]);
-  }
-}
 
 Dense tamed(const Column& column, const Context& context) {
   // That of an exponential distribution is 9.
@@ -58,7 +36,7 @@ Dense tamed(const Column& column, const Context& context) {
   Dense squares(rows);
   for (Row row = 0; row < rows; ++row) squares[row] = values[row] * values[row];
   if (squares.mean_square() <= kMostKurtosis) return values;
-  values = mid_normal_scores(column, context);
+  write_mid_scores(column, 0, values.data(), context);
   values.standardize();
   return values;
 }

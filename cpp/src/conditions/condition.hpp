@@ -49,8 +49,6 @@ struct Condition {
   std::vector<Row> chosen_;
 };
 
-void subtract_means(const Partition& groups, Dense& column);
-
 // A column's values with mean 0 and variance 1, or if its tails are heavy, its normal scores.
 Dense tamed(const Column& column, const Context& context);
 

@@ -10,11 +10,13 @@ namespace orbitmi {
 namespace {
 
 std::uint64_t fingerprint(const Column& column) {
-  std::uint64_t sum = 0;
-  for (Row row = 0; row < column.rows(); ++row) {
-    sum += mix(std::bit_cast<std::uint64_t>(column.values()[row]) + row * kGoldenRatio);
-  }
-  return mix(mix(sum, column.key()), static_cast<std::uint64_t>(column.kind()));
+  return column.memos().fingerprint.get([&] {
+    std::uint64_t sum = 0;
+    for (Row row = 0; row < column.rows(); ++row) {
+      sum += mix(std::bit_cast<std::uint64_t>(column.values()[row]) + row * kGoldenRatio);
+    }
+    return mix(mix(sum, column.key()), static_cast<std::uint64_t>(column.kind()));
+  });
 }
 
 }  // namespace

@@ -360,7 +360,7 @@ Columns suspects(const Columns& columns, bool grouped, const Context& context) {
 }  // namespace
 
 bool follows_order(const Column& column, const Context& context) {
-  return column.order_memo().get([&] {
+  return column.memos().follows_order.get([&] {
     if (column.missing() > 0)
       return follows_order(*Sample({{&column}, {}, {}}, context).x[0], context);
     if (column.level_count() < 2) return false;
@@ -394,7 +394,10 @@ bool is_series(const Sample& sample, RowOrder order, const Context& context) {
   if (sample.rows() < kLeastValues) return false;
   const bool grouped = sample.groups != nullptr;
   // Many columns meet one target, whose answer then settles most pairs.
-  const auto cleared = [](const Column* column) { return column->order_memo().is(false); };
+  const auto cleared = [](const Column* column) {
+    const bool* follows = column->memos().follows_order.known();
+    return follows != nullptr && !*follows;
+  };
   if (!grouped && std::ranges::all_of(sample.x, cleared)) return false;
   const Columns ys = suspects(sample.y, grouped, context);
   const Columns xs = ys.empty() ? ys : suspects(sample.x, grouped, context);

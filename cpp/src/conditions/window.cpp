@@ -101,6 +101,25 @@ Row window_for_series(const Sample& sample, int k, const Context& context) {
   return window;
 }
 
+// Whether the table was sorted by this column, perhaps in a few pieces, and a window would take in
+// all the rows that share one of its values. Only they can show what that value tells.
+bool hides_sort_key(Row window, const Column& column, const Context& context) {
+  const Row levels = column.level_count();
+  if (column.is_label() || levels > column.rows() / 2 || column.rows() / levels > window)
+    return false;
+  const Partition level = column.levels(context);
+  Row changes = 0;
+  Row up = 0;
+  Row down = 0;
+  for (Row row = 1; row < column.rows(); ++row) {
+    const Row step = level.group_of(row) - level.group_of(row - 1);
+    changes += step != 0 ? 1 : 0;
+    up += step == 1 ? 1 : 0;
+    down += step + 1 == 0 ? 1 : 0;
+  }
+  return changes < 1.5 * levels && std::max(up, down) > 0.75 * changes;
+}
+
 }  // namespace
 
 bool has_numbers(const Variables& sample) {
@@ -113,8 +132,10 @@ Row window_for(const Sample& sample, const Options& options, const Context& cont
   if (options.window != kAutomaticWindow) return options.window;
   if (options.method != Method::automatic || !has_numbers(sample)) return 0;
   if (sample.groups != nullptr && sample.groups->level_count() >= kLeastGroups) return kWholeGroup;
-  const bool series = options.rows == RowOrder::series && sample.rows() >= kLeastRows;
-  return series ? window_for_series(sample, options.k, context) : 0;
+  if (options.rows != RowOrder::series || sample.rows() < kLeastRows) return 0;
+  const Row window = window_for_series(sample, options.k, context);
+  const auto hides = [&](const Column* c) { return hides_sort_key(window, *c, context); };
+  return std::ranges::any_of(sample.x, hides) || std::ranges::any_of(sample.y, hides) ? 0 : window;
 }
 
 }  // namespace orbitmi

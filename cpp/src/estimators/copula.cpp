@@ -16,20 +16,6 @@ constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 // A column that others explain but for this share of its variance is taken as a copy of them.
 constexpr double kCopy = 1e-5;
 
-template <class T>
-void write_scores(const Column& column, T* out, const Context& context) {
-  const double unit = 0.5 / (column.rows() - column.missing() + 1.0);
-  const Row* order = column.order();
-  context.parallel_blocks(column.level_count(), [&](std::size_t first, std::size_t last) {
-    for (auto level = static_cast<Row>(first); level < last; ++level) {
-      const Row begin = column.level_start(level);
-      const Row end = column.level_start(level + 1);
-      const auto score = static_cast<T>(normal_quantile((begin + end + 1.0) * unit));
-      for (Row i = begin; i < end; ++i) out[order[i]] = score;
-    }
-  });
-}
-
 // An estimate less its bias, with the second and third cumulants of its null.
 struct Moments {
   double value = 0;
@@ -61,15 +47,6 @@ Moments half_log_chi2(double freedom) {
           (sum.third - s - r * s - s * s * (0.5 - s / 6)) / 8};
 }
 
-void centre(Dense& column, const Partition& groups) {
-  std::vector<double> sums(groups.groups());
-  for (Row row = 0; row < column.rows(); ++row) sums[groups.group_of(row)] += column[row];
-  for (Row group = 0; group < groups.groups(); ++group) sums[group] /= groups.size(group);
-  for (Row row = 0; row < column.rows(); ++row) {
-    column[row] -= static_cast<float>(sums[groups.group_of(row)]);
-  }
-}
-
 using Indices = std::vector<std::size_t>;
 
 // The sums of products of standard scores about the means of their groups.
@@ -80,7 +57,7 @@ class Scatter {
     std::vector<Dense> centred;
     for (std::size_t i = 0; groups.groups() > 1 && i < scores.size(); ++i) {
       context.check();
-      centre(centred.emplace_back(scores[i].copy()), groups);
+      subtract_means(groups, centred.emplace_back(scores[i].copy()));
     }
     const DenseView view = view_of(centred.empty() ? scores : centred);
     sums_ = cross(view, view, groups.rows(), context);
@@ -230,13 +207,13 @@ Moments by_strata(const Sample& sample, bool describe_null, const Context& conte
 
 std::vector<double> copula_scores(const Column& column, const Context& context) {
   std::vector<double> scores(column.rows(), kNaN);
-  write_scores(column, scores.data(), context);
+  write_mid_scores(column, 1, scores.data(), context);
   return scores;
 }
 
 Dense standard_scores(const Column& column, const Context& context) {
   Dense scores(column.rows());
-  write_scores(column, scores.data(), context);
+  write_mid_scores(column, 1, scores.data(), context);
   scores.standardize();
   return scores;
 }

@@ -123,11 +123,18 @@ Terms ksg1(const KnnProblem& problem, const Spaces<T>& spaces, const Buffer<T>& 
   const Counts near =
       exclusion.balanced() ? Counts(spaces.joint.count_excluded(exclusion, radii)) : Counts();
   const Digamma psi;
-  return sum_terms(problem, epsilon, context, [&](Row i) {
+  const auto margins = [&](Row i) {
     const auto& [n_xz, n_yz, n_z] = counts;
-    const Row k =
-        exclusion.balance(neighbours_of(i, problem), exclusion.balanced() ? near[i] - 1 : 0, i);
-    return psi(k) - psi(n_xz[i]) - psi(n_yz[i]) + psi(n_z[i]);
+    return psi(n_z[i]) - psi(n_xz[i]) - psi(n_yz[i]);
+  };
+  const auto k = static_cast<Row>(problem.options.k);
+  if (!exclusion && problem.xyz.smallest() > k) {
+    return sum_terms(problem, epsilon, context,
+                     [margins, of_k = psi(k)](Row i) { return of_k + margins(i); });
+  }
+  return sum_terms(problem, epsilon, context, [&](Row i) {
+    const Row excluded = exclusion.balanced() ? near[i] - 1 : 0;
+    return psi(exclusion.balance(neighbours_of(i, problem), excluded, i)) + margins(i);
   });
 }
 

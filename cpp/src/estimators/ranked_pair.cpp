@@ -164,12 +164,9 @@ Terms ksg1(const Column& x, const Column& y, const Options& options, const Wante
     std::array<Row, kTaskRows> n_y;  // NOLINT(*-member-init)
     x.count_within(view.x + begin, epsilon.data(), size, n_x.data());
     y.count_within(view.y + begin, epsilon.data(), size, n_y.data());
-    // A pass of its own, since a possible call for a large count would keep the sums in memory.
-    std::array<Nats, kTaskRows> terms;  // NOLINT(*-member-init)
-    for (Row i = 0; i < size; ++i) {
-      terms[i] = epsilon[i] > 0 ? constant - psi(n_x[i]) - psi(n_y[i]) : 0;
-    }
-    parts[index].add_each(0, size, options.describe_null, [&](std::size_t i) { return terms[i]; });
+    parts[index].add_each(0, size, options.describe_null, [&, psi, constant](std::size_t i) {
+      return epsilon[i] > 0 ? constant - psi(n_x[i]) - psi(n_y[i]) : 0;
+    });
   });
   return total(parts);
 }

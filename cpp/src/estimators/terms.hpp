@@ -2,6 +2,8 @@
 // estimate the same for any threads, instruction level or arrangement of the columns.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -58,11 +60,17 @@ class Terms {
   // Adds term(i) for each i in [begin, end).
   template <class Term>
   void add_each(std::size_t begin, std::size_t end, bool with_spread, const Term& term) {
+    // Two passes, since a possible call within a term would keep the sums in memory.
+    constexpr std::size_t kRun = 256;
+    std::array<Nats, kRun> values;  // NOLINT(*-member-init)
     Terms local;
-    for (std::size_t i = begin; i < end; ++i) {
-      const Nats value = term(i);
-      local.sum_ += value;
-      if (with_spread) local.add_spread(value);
+    for (; begin < end; begin += kRun) {
+      const std::size_t size = std::min(kRun, end - begin);
+      for (std::size_t i = 0; i < size; ++i) values[i] = term(begin + i);
+      for (std::size_t i = 0; i < size; ++i) {
+        local.sum_ += values[i];
+        if (with_spread) local.add_spread(values[i]);
+      }
     }
     *this += local;
   }

@@ -123,7 +123,8 @@ struct Pencil {
 };
 
 struct PencilView {
-  Row bins;  // on each axis
+  Row a_count;  // of bins
+  Row b_count;
   const Bin* a_bins;
   const Bin* b_bins;
   const Pencil* pencils;  // [bin of a][bin of b]
@@ -131,6 +132,18 @@ struct PencilView {
   const std::int32_t* b;
   const std::int32_t* c;      // in padding, at least as great as any
   const std::int32_t* floor;  // 0, or INT32_MAX in padding
+};
+
+// How far a search may read past the place where it begins.
+inline constexpr int kSeekAhead = 16;
+
+// One stratum of a line's ascending values. Those from least + (i << shift) on begin at starts[i].
+struct Directory {
+  const std::int32_t* values;
+  const Row* starts;
+  std::int32_t least;
+  std::int32_t greatest;
+  int shift;
 };
 
 // What a column's scores follow from.
@@ -234,7 +247,58 @@ struct CellQueries {
   Row* counts;  // [the shared axes alone, or with either part][query]
 };
 
+// An integer that rises with the value. Magnitudes up to `floor` all map to 0, which spares the
+// thousand exponents that lie between ordinary data and zero.
+__attribute__((always_inline)) inline std::int64_t ordinal(double value, std::int64_t floor) {
+  const auto bits = __builtin_bit_cast(std::int64_t, value);
+  const std::int64_t excess = (bits & INT64_MAX) - floor;
+  const std::int64_t sign = bits >> 63;
+  return ((excess > 0 ? excess : 0) ^ sign) - sign;
+}
+
+// The ordinals [low, high], which fill 64 bits when shifted up by `raised`.
+struct Scale {
+  std::int64_t floor;
+  std::int64_t low;
+  std::int64_t high;
+  int raised;
+};
+
+inline constexpr Row kFewToSort = 128;
+inline constexpr int kSortAhead = 32;
+
+struct SortKernels {
+  // The top 32 bits of where each value lies on the scale, or of its nearer end.
+  void (*write_places)(Scale scale, const double* values, std::size_t size, std::uint32_t* places);
+  // Up to kFewToSort distinct entries. Reads kSortAhead past them.
+  void (*sort_few)(const std::int32_t* entries, Row size, std::int32_t* sorted);
+};
+
+// Each value pulled into [low, high], times `scale`, less `origin`.
+template <class T>
+struct Clipped {
+  const T* values;
+  double low;
+  double high;
+  double scale;
+  double origin;
+};
+
+// Sums over rows.
+struct Moments {
+  double x;
+  double y;
+  double xx;
+  double yy;
+  double xy;
+};
+
 struct Kernels {
+  SortKernels sort;
+  // The sum of a hash of each position in [begin, end) with its row.
+  std::uint64_t (*hash_order)(const Row* order, Row begin, Row end);
+  Moments (*rank_moments)(Clipped<std::int32_t> x, Clipped<std::int32_t> y, std::size_t size);
+  Moments (*real_moments)(Clipped<double> x, Clipped<double> y, std::size_t size);
   DenseKernels dense;
   TreeKernels<std::int32_t> ranks;
   TreeKernels<double> reals;
@@ -247,6 +311,11 @@ struct Kernels {
 
   // For one pencil's points. `distance` is laid out as they are, and padding is overwritten.
   void (*pencil_kth_distance)(const PencilView& view, Row pencil, int k, std::int32_t* distance);
+
+  // Writes the positions [edges[2i], edges[2i + 1]) of the values strictly within radii[i] of
+  // centres[i], which is one of them. Reads whole vectors of both.
+  void (*find_windows)(Directory line, const std::int32_t* centres, const std::int32_t* radii,
+                       std::size_t size, Row* edges);
 
   // Each step passes a block or counts at an edge.
   void (*advance_sweep)(Sweep& sweep, Row steps);

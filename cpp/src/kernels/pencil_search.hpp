@@ -70,8 +70,8 @@ ORBITMI_INLINE void outwards(Row own, Row bins, const Visit& visit) {
 template <int Capacity>
 void search_pencil(const PencilView& view, Row number, int k, std::int32_t* distance) {
   const Pencil own = view.pencils[number];
-  const Row own_a = number / view.bins;
-  const Row own_b = number % view.bins;
+  const Row own_a = number / view.b_count;
+  const Row own_b = number % view.b_count;
   // Queries rise in c, so the place reached in each nearby pencil only moves forward.
   constexpr Row kRemembered = 5;
   Row reached[kRemembered][kRemembered] = {};
@@ -79,14 +79,14 @@ void search_pencil(const PencilView& view, Row number, int k, std::int32_t* dist
   for (Row first = own.begin; first < own.end; first += Lanes<std::int32_t>::kWidth) {
     PencilQueries<Capacity> queries(view, own, first, k);
     const std::int32_t lowest = view.c[first];
-    outwards(own_a, view.bins, [&](Row a) __attribute__((always_inline)) {
+    outwards(own_a, view.a_count, [&](Row a) __attribute__((always_inline)) {
       const Ints along_a = queries.gap_along_a(a);
       if (!queries.reach(along_a)) return false;
-      outwards(own_b, view.bins, [&](Row b) __attribute__((always_inline)) {
+      outwards(own_b, view.b_count, [&](Row b) __attribute__((always_inline)) {
         if (a == own_a && b == own_b) return true;
         const Ints gap = max(along_a, queries.gap_along_b(b));
         if (!queries.reach(gap)) return false;
-        const Pencil& other = view.pencils[a * view.bins + b];
+        const Pencil& other = view.pencils[a * view.b_count + b];
         const Row i = a - own_a + kRemembered / 2;
         const Row j = b - own_b + kRemembered / 2;
         const bool near = i < kRemembered && j < kRemembered;

@@ -78,16 +78,13 @@ class StripQueries {
   Unsigned length_{};
 };
 
-// The first position in [from, end] whose y is at least `y`.
+// The first position in [from, end] whose y is at least `y`. It may pass an `end` whose y is less.
 ORBITMI_INLINE Row seek(const std::int32_t* ys, Row from, Row end, std::int32_t y) {
-  constexpr int kLook = 16;
-  if (ys[from + kLook - 1] >= y) {
-    Row below = 0;
-    for (int i = 0; i < kLook; i += Lanes<std::int32_t>::kWidth) {
-      below += __builtin_ctz(~bits(load(ys + from + i) < y));
-    }
-    return from + below;
+  unsigned below = 0;
+  for (int i = 0; i < kSeekAhead; i += Lanes<std::int32_t>::kWidth) {
+    below |= bits(load(ys + from + i) < y) << i;
   }
+  if (below != (1U << kSeekAhead) - 1) return from + __builtin_ctz(~below);
   for (Row size = end - from + 1; size > 1;) {
     const Row half = size / 2;
     from += ys[from + half - 1] < y ? half : 0;

@@ -38,12 +38,6 @@ double chi2_tail(double statistic, std::size_t df) {
   return std::min(tail, 1.0);
 }
 
-Dense product(const Dense& a, const Dense& b) {
-  Dense out = a.copy();
-  for (Row row = 0; row < out.rows(); ++row) out[row] *= b[row];
-  return out;
-}
-
 double correlation(const Dense& a, const Dense& b) {
   const double scale = std::sqrt(a.mean_square() * b.mean_square()) * a.rows();
   return scale > 0 ? std::clamp(dot(a.data(), b.data(), a.rows()) / scale, -1.0, 1.0)

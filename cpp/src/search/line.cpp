@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <cstring>
 #include <limits>
 #include <type_traits>
 #include <utility>
 
+#include "kernels/kernels.hpp"
 #include "runtime/scatter.hpp"
 
 namespace orbitmi {
@@ -22,6 +22,7 @@ struct Run {
   Index end;
   Index first;
   Index last;
+  Index stratum;
 };
 
 // For each of the run's points, the first position from `from` on where before(position, point)
@@ -40,63 +41,46 @@ std::array<Row, kRun> bisect(const Run& run, Index from, Index size, const Befor
   return found;
 }
 
-// Ascending integers, with a table of where each short range of values begins. Ranks are evenly
-// spaced, so a look-up and a few comparisons take the place of a bisection.
-class Directory {
+// A directory for each stratum of a line.
+class Directories {
  public:
-  Directory(const Buffer<std::int32_t>& values, const Context& context)
-      : values_(values.data()),
-        size_(static_cast<Row>(values.size())),
-        least_(values[0]),
-        span_(std::int64_t{values[size_ - 1]} - least_ + 1) {
-    while (span_ >> shift_ > size_) ++shift_;
-    starts_ = Buffer<Row>((span_ >> shift_) + 2, 0);
-    context.serial_blocks(size_, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i)
-        starts_[((values_[i] - least_) >> shift_) + 1] = static_cast<Row>(i + 1);
-    });
-    Row start = 0;
-    Row fullest = 0;
-    for (Row& next : starts_) {
-      next = std::max(next, start);
-      fullest = std::max(fullest, next - std::exchange(start, next));
+  Directories(const std::int32_t* values, const std::vector<Row>& strata, const Context& context)
+      : starts_(strata.back() + 2 * strata.size(), 0) {
+    Row* starts = starts_.data();
+    for (std::size_t stratum = 0; stratum + 1 < strata.size(); ++stratum) {
+      const Row first = strata[stratum];
+      const Row size = strata[stratum + 1] - first;
+      const std::int32_t least = values[first];
+      const std::int32_t greatest = values[first + size - 1];
+      const auto span = static_cast<Row>(greatest - least + 1);
+      int shift = 0;
+      while (span >> shift > size) ++shift;
+      context.serial_blocks(size, [=](std::size_t begin, std::size_t end) {
+        for (auto i = static_cast<Row>(first + begin); i < first + end; ++i)
+          starts[((values[i] - least) >> shift) + 1] = i + 1;
+      });
+      each_.push_back({values, starts, least, greatest, shift});
+      Row start = first;
+      for (const Row* end = starts + (span >> shift) + 2; starts < end; ++starts)
+        *starts = start = std::max(*starts, start);
     }
-    usable_ = fullest <= kLook && size_ >= kLook;
   }
 
-  // Not where ties crowd a range.
-  bool usable() const { return usable_; }
-
-  // How many values are below the key.
-  Row below(std::int64_t key) const {
-    const std::int64_t offset = std::clamp<std::int64_t>(key - least_, 0, span_);
-    const Row start = std::min(starts_[offset >> shift_], size_ - kLook);
-    const auto limit = static_cast<std::int32_t>(offset + least_);
-    using Four = std::int32_t __attribute__((vector_size(16)));
-    std::array<Four, kLook / 4> next;  // NOLINT(*-member-init)
-    std::memcpy(next.data(), values_ + start, sizeof next);
-    Four below = (next[0] < limit) + (next[1] < limit);  // each counts -1
-    below += __builtin_shufflevector(below, below, 2, 3, 0, 1);
-    return start - below[0] - below[1];
-  }
+  const kernels::Directory& operator[](std::size_t stratum) const { return each_[stratum]; }
 
  private:
-  static constexpr Row kLook = 8;
-
-  const std::int32_t* values_;
-  Row size_;
-  std::int64_t least_;
-  std::int64_t span_;
-  int shift_ = 0;
   Buffer<Row> starts_;
-  bool usable_ = false;
+  std::vector<kernels::Directory> each_;
 };
 
 }  // namespace
 
 template <class T>
 Line<T>::Line(const Axis<T>& axis, const Partition& strata, const Context& context)
-    : starts_(strata.starts()), rows_(strata.arrange(axis.order, context)), values_(rows_.size()) {
+    : starts_(strata.starts()),
+      rows_(strata.arrange(axis.order, context)),
+      values_(rows_.size() + kernels::kSeekAhead) {
+  std::fill_n(values_.data() + rows_.size(), kernels::kSeekAhead, 0);
   context.parallel_blocks(rows_.size(), [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) values_[i] = axis.value[rows_[i]];
   });
@@ -110,7 +94,7 @@ void Line<T>::for_each_run(const Context& context, const Body& body) const {
     for (auto begin = static_cast<Index>(from); begin < static_cast<Index>(to);) {
       if (begin == *next) ++next;
       const Index end = std::min({begin + kRun, static_cast<Index>(to), Index{*next}});
-      body(Run{begin, end, next[-1], *next});
+      body(Run{begin, end, next[-1], *next, next - starts_.begin() - 1});
       begin = end;
     }
   });
@@ -145,26 +129,26 @@ template <class T>
 Windows Line<T>::windows(const T* radius, const Context& context) && {
   Buffer<Row> edges(2 * rows_.size());
   const T* v = values_.data();
+  const auto radii_of = [&](const Run& run) {
+    std::array<T, kRun> r{};
+    for (Index i = run.begin; i < run.end; ++i) r[i - run.begin] = radius[rows_[i]];
+    return r;
+  };
   if constexpr (std::is_integral_v<T>) {
-    if (starts_.size() == 2) {
-      if (const Directory directory(values_, context); directory.usable()) {
-        context.parallel_blocks(rows_.size(), [&](std::size_t begin, std::size_t end) {
-          for (std::size_t i = begin; i < end; ++i) {
-            if (i + kLookAhead < end) __builtin_prefetch(radius + rows_[i + kLookAhead]);
-            const std::int64_t r = radius[rows_[i]];
-            edges[2 * i] = directory.below(v[i] - std::max<std::int64_t>(r - 1, 0));
-            edges[2 * i + 1] = directory.below(v[i] + std::max<std::int64_t>(r, 0));
-          }
-        });
-        return {std::move(rows_), std::move(edges)};
-      }
+    if (rows_.size() >= kRun * (starts_.size() - 1)) {
+      const Directories directories(v, starts_, context);
+      for_each_run(context, [&](const Run& run) {
+        kernels::active().find_windows(directories[run.stratum], v + run.begin,
+                                       radii_of(run).data(), run.end - run.begin,
+                                       &edges[2 * run.begin]);
+      });
+      return {std::move(rows_), std::move(edges)};
     }
   }
   for_each_run(context, [&](const Run& run) {
     const Index size = run.end - run.begin;
     const T* centre = v + run.begin;
-    std::array<T, kRun> r{};
-    for (Index i = 0; i < size; ++i) r[i] = radius[rows_[run.begin + i]];
+    const std::array<T, kRun> r = radii_of(run);
     const T widest = *std::max_element(r.begin(), r.begin() + size);
 
     Index down = kRun;

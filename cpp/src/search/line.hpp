@@ -31,7 +31,7 @@ class Line {
 
   std::vector<Row> starts_;
   Buffer<Row> rows_;
-  Buffer<T> values_;
+  Buffer<T> values_;  // and then room for a search to read ahead
 };
 
 extern template class Line<std::int32_t>;

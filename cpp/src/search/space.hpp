@@ -70,11 +70,8 @@ class Space {
     if (excluded.place == nullptr) {
       if (dims() == 1) return line(0).kth_distance(k, wanted, context_);
       if constexpr (std::is_integral_v<T>) {
-        if (dims() == 3 && strata_.groups() == 1 && wanted == nullptr &&
-            suits_pencils(strata_.rows(), largest_level_, k)) {
-          return kth_distance_by_pencils(std::span(axes_).template first<3>(), strata_.rows(), k,
-                                         context_);
-        }
+        if (wanted == nullptr && suits_pencils(dims(), strata_, largest_level_, k))
+          return kth_distance_by_pencils(axes_, strata_, k, context_);
       }
     }
     return Tree<T>(axes_, strata_, context_).kth_distance(k, wanted, context_, excluded);

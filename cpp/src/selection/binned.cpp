@@ -103,7 +103,7 @@ Binned::Binned(std::span<const double> values, bool nominal, const Context& cont
     : code(values.size()), nominal(nominal) {
   Buffer<double> copy(values.size());
   std::ranges::copy(values, copy.begin());
-  const Buffer<Row> order = sort_rows(copy, context);
+  const Buffer<Row> order = sort_rows(copy, false, context);
   std::vector<Row> starts;
   starts.reserve(order.size() + 1);
   for (Row position = 0; position < order.size(); ++position)

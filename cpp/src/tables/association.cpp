@@ -8,6 +8,7 @@
 #include "columns/sample.hpp"
 #include "conditions/shuffler.hpp"
 #include "estimators/contingency.hpp"
+#include "kernels/kernels.hpp"
 #include "tables/rank_tests.hpp"
 
 namespace orbitmi {
@@ -37,55 +38,55 @@ struct MidRanks {
   RankShape shape;
 };
 
-// Sums of products of x(row) and y(row) about the means of each row's stratum. `arranged` lists
-// the rows stratum by stratum, and is empty if there is only one. x and y must be roughly centred.
-template <class X, class Y>
-Products pooled_products(const X& x, const Y& y, const Partition& strata,
-                         const Buffer<Row>& arranged) {
+using kernels::Clipped;
+
+// Sums of products about the means of each stratum, whose rows follow each other. x and y must be
+// roughly centred.
+template <class T>
+Products pooled_products(Clipped<T> x, Clipped<T> y, const Partition& strata,
+                         kernels::Moments (*moments)(Clipped<T>, Clipped<T>, std::size_t)) {
   Products sums;
-  // An origin near the mean lets one pass do, without cancellation.
-  const auto add_stratum = [&](Row size, const auto& row_at, double origin_x, double origin_y) {
-    double sum_x = 0;
-    double sum_y = 0;
-    double xx = 0;
-    double yy = 0;
-    double xy = 0;
-    for (Row i = 0; i < size; ++i) {
-      const double u = x(row_at(i)) - origin_x;
-      const double v = y(row_at(i)) - origin_y;
-      sum_x += u;
-      sum_y += v;
-      xx += u * u;
-      yy += v * v;
-      xy += u * v;
+  for (Row stratum = 0; stratum < strata.groups(); ++stratum) {
+    const Row size = strata.size(stratum);
+    // An origin near the mean lets one pass do, without cancellation.
+    for (Clipped<T>* side : {&x, &y}) {
+      if (strata.groups() == 1) break;
+      side->origin = std::clamp<double>(*side->values, side->low, side->high) * side->scale;
     }
-    xx -= sum_x * sum_x / size;
-    yy -= sum_y * sum_y / size;
+    const kernels::Moments own = moments(x, y, size);
+    const double xx = own.xx - own.x * own.x / size;
+    const double yy = own.yy - own.y * own.y / size;
     sums.xx += xx;
     sums.yy += yy;
-    sums.xy += xy - sum_x * sum_y / size;
+    sums.xy += own.xy - own.x * own.y / size;
     if (size > 1) sums.xy_variance += xx * yy / (size - 1);
-  };
-  if (arranged.empty()) {
-    add_stratum(strata.rows(), [](Row i) { return i; }, 0, 0);
-  } else {
-    const Row* rows = arranged.data();
-    for (Row stratum = 0; stratum < strata.groups(); rows += strata.size(stratum++)) {
-      add_stratum(strata.size(stratum), [rows](Row i) { return rows[i]; }, x(*rows), y(*rows));
-    }
+    x.values += size;
+    y.values += size;
   }
   return sums;
 }
 
+// Values in the order of `rows`, or as they are if that is empty.
+template <class T>
+class Arranged {
+ public:
+  Arranged(const T* values, const Buffer<Row>& rows) : values_(values), own_(rows.size()) {
+    std::ranges::transform(rows, own_.data(), [values](Row row) { return values[row]; });
+  }
+  const T* data() const { return own_.empty() ? values_ : own_.data(); }
+
+ private:
+  const T* values_;
+  Buffer<T> own_;
+};
+
 // A column's values about their median, with the `extreme` least and greatest pulled in to the
 // next.
-auto clipped(const Column& column, Row extreme) {
-  const double* values = column.values();
+Clipped<double> clipped(const Column& column, const Arranged<double>& values, Row extreme) {
   const double low = column.ranked_value(extreme);
   const double high = column.ranked_value(column.rows() - 1 - extreme);
   const double scale = unit_scale(low, high);
-  const double median = column.ranked_value(column.rows() / 2) * scale;
-  return [=](Row row) { return std::min(std::max(values[row], low), high) * scale - median; };
+  return {values.data(), low, high, scale, column.ranked_value(column.rows() / 2) * scale};
 }
 
 void test_kruskal_wallis(const MidRanks& ranks, const Partition& groups, Correlation& result) {
@@ -119,19 +120,27 @@ Correlation correlate(const Variables& variables, const Context& context) {
   const MidRanks y_ranks(y);
   const Buffer<Row> arranged =
       strata.groups() > 1 ? strata.arrange(nullptr, context) : Buffer<Row>();
-  const auto products = [&](const auto& u, const auto& v) {
-    context.check();
-    return pooled_products(u, v, strata, arranged);
+  const auto whole = [](const Arranged<std::int32_t>& ranks) {
+    return Clipped<std::int32_t>{ranks.data(), -HUGE_VAL, HUGE_VAL, 1, 0};
   };
-  const Products of_ranks = products([&](Row row) { return x_ranks.by_row[row]; },
-                                     [&](Row row) { return y_ranks.by_row[row]; });
+  const Products of_ranks = pooled_products(whole({x_ranks.by_row.data(), arranged}),
+                                            whole({y_ranks.by_row.data(), arranged}), strata,
+                                            kernels::active().rank_moments);
   test_spearman(x_ranks.shape, y_ranks.shape, of_ranks, result);
   if (x.kind() == Kind::nominal || y.kind() == Kind::nominal) return result;
 
-  const Row extreme = extreme_rows(rows);
+  context.check();
+  const Arranged x_values(x.values(), arranged);
+  const Arranged y_values(y.values(), arranged);
+  const auto pearson = [&](Row extreme) {
+    context.check();
+    return pooled_products(clipped(x, x_values, extreme), clipped(y, y_values, extreme), strata,
+                           kernels::active().real_moments)
+        .correlation();
+  };
   result.spearman = of_ranks.correlation();
-  result.pearson = products(clipped(x, 0), clipped(y, 0)).correlation();
-  result.clipped_pearson = products(clipped(x, extreme), clipped(y, extreme)).correlation();
+  result.pearson = pearson(0);
+  result.clipped_pearson = pearson(extreme_rows(rows));
   return result;
 }
 

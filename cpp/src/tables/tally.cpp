@@ -1,47 +1,18 @@
 #include "orbitmi/tally.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
+#include <array>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
 #include "conditions/serial.hpp"
 #include "estimators/contingency.hpp"
 #include "estimators/knn.hpp"
-#include "estimators/sparse.hpp"
 #include "tables/byte_counts.hpp"
-#include "tables/counted.hpp"
+#include "tables/tally_target.hpp"
 
 namespace orbitmi {
-
-struct Tallier::Target {
-  Target(const Column& column, const Options& given_options, const Context& context)
-      : options(given_options),
-        rows(column.rows()),
-        sample({{&column}, {}, {}}, context),
-        y(*sample.x[0]),
-        marginal(levels_of(y)),
-        estimator(y, options, context),
-        follows_order(options.rows == RowOrder::automatic && orbitmi::follows_order(y, context)) {
-    for (Row row = 0, next = 0; column.missing() > 0 && row < rows; ++row) {
-      kept_as.push_back(std::isnan(column.values()[row]) ? kNoRow : next++);
-    }
-  }
-
-  // Where a row of the table is among those that have a target, or kNoRow.
-  Row kept(Row row) const { return kept_as.empty() ? row : kept_as[row]; }
-
-  Options options;
-  Row rows;
-  Sample sample;
-  const Column& y;  // without its missing rows
-  Marginal marginal;
-  SparseEstimator estimator;
-  bool follows_order;
-  std::vector<Row> kept_as;
-};
-
 namespace {
 
 using Target = Tallier::Target;
@@ -51,20 +22,6 @@ constexpr std::size_t kTileColumns = 1024;
 // Across fewer columns than this, vectors would be mostly empty.
 constexpr std::size_t kLeastTileColumns = 16;
 constexpr std::size_t kRun = 4096;
-
-void settle_kind(ValueCounts& levels, Kind requested) {
-  levels.kind = requested;
-  if (requested == Kind::automatic) {
-    levels.kind = are_few_levels(levels.sizes) ? Kind::discrete : Kind::continuous;
-  }
-}
-
-// Whether x's levels are of a kind and in an order of rows that could make a series with y.
-template <class LevelAt>
-bool may_be_series(const Target& target, const ValueCounts& x, const LevelAt& level_at) {
-  return target.follows_order &&
-         ((x.kind == Kind::nominal && x.sizes.size() > 2) || follows_order(x.sizes, level_at));
-}
 
 // The table of some codes against the first `classes` classes, without its empty rows and columns.
 struct CountTable {
@@ -274,84 +231,6 @@ class DenseTally {
   std::vector<std::vector<Row>> by_class_;
 };
 
-// One column on all rows, or on those that have a target. Nothing if a value is not finite.
-std::optional<SparseColumn> column_of(const SparseMatrix& matrix, std::size_t column, Kind kind,
-                                      const Target& target, bool all_rows) {
-  std::vector<std::pair<double, Row>> stored;
-  for (auto i = matrix.starts[column]; i < matrix.starts[column + 1]; ++i) {
-    if (matrix.rows[i] < 0 || matrix.rows[i] >= target.rows) {
-      throw std::invalid_argument("a sparse matrix has a row number outside its shape");
-    }
-    if (!std::isfinite(matrix.values[i])) return std::nullopt;
-    const auto row = static_cast<Row>(matrix.rows[i]);
-    const Row kept = all_rows ? row : target.kept(row);
-    if (matrix.values[i] != 0 && kept != kNoRow) stored.emplace_back(matrix.values[i], kept);
-  }
-  const Row rows = all_rows ? target.rows : target.y.rows();
-  if (stored.size() > rows || !is_sparse(rows, rows - static_cast<Row>(stored.size())))
-    return std::nullopt;
-  std::ranges::sort(stored);
-
-  SparseColumn x;
-  ValueCounts& levels = x.levels;
-  for (const auto& [value, row] : stored) {
-    if (levels.values.empty() || levels.values.back() != value) {
-      levels.values.push_back(value);
-      levels.sizes.push_back(0);
-    }
-    ++levels.sizes.back();
-    x.rows.push_back(row);
-  }
-  x.base = static_cast<Row>(std::ranges::lower_bound(levels.values, 0.0) - levels.values.begin());
-  levels.values.insert(levels.values.begin() + x.base, 0.0);
-  levels.sizes.insert(levels.sizes.begin() + x.base, rows - static_cast<Row>(stored.size()));
-  settle_kind(levels, kind);
-  return x;
-}
-
-Tally tally_of(const SparseMatrix& matrix, std::size_t column, Kind kind, const Target& target,
-               const Context& context) {
-  auto x = column_of(matrix, column, kind, target, false);
-  const auto whole =
-      target.kept_as.empty() ? std::nullopt : column_of(matrix, column, kind, target, true);
-  if (!x || (!target.kept_as.empty() && !whole)) return {};
-  Tally tally;
-  const auto& levels = whole ? whole->levels : x->levels;
-  tally.levels = static_cast<Row>(levels.sizes.size());
-  tally.is_label = levels.kind != Kind::continuous;
-  tally.estimate.rows = target.y.rows();
-  if (x->rows.empty()) return tally;
-  if (!is_sparser(x->levels.kind, x->levels.sizes[x->base], target.y)) return {};
-
-  const std::vector<Cell> cells = target.estimator.cells(*x);
-  if (target.follows_order) {
-    std::vector<std::pair<Row, Row>> by_row{{kNoRow, 0}};
-    for (std::size_t i = 0; i < cells.size(); ++i) by_row.emplace_back(x->rows[i], cells[i].x);
-    std::ranges::sort(by_row);
-    const auto level_at = [&](std::span<Row> rows) {
-      auto next = by_row.begin();
-      for (Row& row : rows) {
-        while (next->first < row) ++next;
-        row = next->first == row ? next->second : x->base;
-      }
-    };
-    if (may_be_series(target, x->levels, level_at)) return {};
-  }
-  tally.estimate = target.estimator.estimate(*x, context);
-  if (target.options.describe_null) {
-    tally.correlation = correlate(Marginal(std::move(x->levels)), target.marginal, cells, x->base);
-  }
-  return tally;
-}
-
-void check_shape(const SparseMatrix& matrix, std::size_t columns) {
-  if (matrix.starts.size() != columns + 1 || matrix.rows.size() != matrix.values.size() ||
-      !std::ranges::is_sorted(matrix.starts) || matrix.starts.front() < 0 ||
-      std::cmp_greater(matrix.starts.back(), matrix.rows.size())) {
-    throw std::invalid_argument("a sparse matrix's arrays do not agree");
-  }
-}
-
 }  // namespace
 
 Tallier::Tallier(const Column& target, const Options& options, const Context& context) {
@@ -371,33 +250,6 @@ std::vector<Tally> Tallier::operator()(const DenseMatrix<T>& matrix, std::span<c
     return std::vector<Tally>(matrix.columns);
   }
   return DenseTally<T>(matrix, kinds, *target_, context)(context);
-}
-
-std::vector<Tally> Tallier::operator()(const SparseMatrix& matrix, std::span<const Kind> kinds,
-                                       const Context& context) const {
-  check_shape(matrix, kinds.size());
-  std::vector<Tally> tallies(kinds.size());
-  if (!target_ || kinds.empty()) return tallies;
-  const std::size_t each = 16 + matrix.rows.size() / kinds.size();
-  context.for_each_job(kinds.size(), each, [&](std::size_t i, const Context& inner) {
-    tallies[i] = tally_of(matrix, i, kinds[i], *target_, inner);
-  });
-  return tallies;
-}
-
-std::vector<double> Tallier::draws(const SparseMatrix& matrix, std::span<const Kind> kinds,
-                                   const Shuffle& shuffle, const Context& context) const {
-  check_shape(matrix, kinds.size());
-  const std::size_t width = 1 + shuffle.draws;
-  std::vector<double> draws(kinds.size() * width);
-  const std::size_t each = width * matrix.rows.size() / std::max<std::size_t>(kinds.size(), 1);
-  context.for_each_job(kinds.size(), each, [&](std::size_t i, const Context& inner) {
-    const auto x = target_ ? column_of(matrix, i, kinds[i], *target_, false) : std::nullopt;
-    if (!x) throw std::invalid_argument("a column is not sparse");
-    draws[i * width] = target_->estimator.estimate(*x, inner).value;
-    target_->estimator.draw(*x, shuffle, &draws[i * width + 1], inner);
-  });
-  return draws;
 }
 
 template <class T>

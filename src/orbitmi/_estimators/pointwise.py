@@ -109,7 +109,7 @@ def _gaussian_terms(job: Job) -> Floats:
     def log_density(*columns: _core.Column) -> Floats:
         if not columns:
             return np.zeros(1)
-        scores = np.column_stack([_core.copula_scores(column) for column in columns])
+        scores = _core.copula_scores(columns, columns[0].rows, 1).T
         basis, sizes, _ = np.linalg.svd(scores - scores.mean(axis=0), full_matrices=False)
         return np.asarray(-0.5 * len(scores) * (basis[:, sizes > 1e-9 * sizes[0]] ** 2).sum(axis=1))
 

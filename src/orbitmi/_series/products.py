@@ -51,6 +51,12 @@ def squares(rows: Series) -> Floats:
     return np.asarray(np.einsum("it,it->i", rows, rows, dtype=np.float64))
 
 
+def of_unit_length[Rows: Series](rows: Rows) -> Rows:
+    lengths = squares(rows).clip(1e-30) ** 0.5
+    rows[...] /= lengths[:, None].astype(rows.dtype)
+    return rows
+
+
 def _whole(rows: Series, length: float) -> tuple[Floats, Floats]:
     """Each row in whole multiples of a power of two, and that unit."""
     unit = np.ldexp(1 / length, np.frexp(np.sqrt(squares(rows)))[1])

@@ -1,39 +1,26 @@
 """Columns as normal scores, and what their correlations need when rows depend on each other."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
-lazy from scipy import fft, ndimage
+lazy from scipy import fft
 
 from orbitmi import _core
 from orbitmi._columns.values import Floats
-from orbitmi._series.products import Series, squares
+from orbitmi._series.products import Series, of_unit_length, squares
+from orbitmi._series.spectra import Filtered, flattened
 
 type Flags = NDArray[np.bool_]
 type Indices = NDArray[np.intp]
 
 # Of unordered labels, only the commonest few get a series of their own.
 _MOST_CLASSES = 32
-# A series is weighted by its own spectrum to these powers. The first keeps most of a slow link,
-# and the second, which whitens, a link between the steps.
-_POWERS = (-0.25, -0.5)
-# The slowest cosines are a trend, which two series often share by chance.
-_TREND_TERMS = 4
 _SLOW_TERMS = 24
 # Rows times one less the correlation with the previous row. A random walk has about 5.
 _LEAST_TURNOVERS = 35
-# The spectrum is a running mean of this many squared terms.
-_SPECTRUM_TERMS = 17
-# Two cycles of one period always correlate, so a peak this many times as high as the spectrum on
-# both sides is cut out, with this many terms. Tapering this share of each end keeps it narrow.
-_LINE_HEIGHT = 7
-_LINE_WIDTH = 15
-_TAPER = 0.1
 
 
 class Layout:
@@ -76,7 +63,7 @@ class Conditions:
     def __init__(self, given: Sequence[_core.Column], layout: Layout) -> None:
         numbers = [column for column in given if not column.is_label]
         labels = [column for column in given if column.is_label]
-        self._numbers = _normal_scores(numbers, layout.size, 1)[:, layout.order]
+        self._numbers = _core.copula_scores(numbers, layout.size, 1)[:, layout.order]
         self._strata = _codes(labels)[layout.order] if labels else np.zeros(layout.size, np.intp)
         self.present = ~np.isnan(_core.mid_ranks(given, layout.size, 1)).any(axis=0)[layout.order]
         self.parameters = len(numbers) + np.unique(self._strata[self.present]).size
@@ -100,13 +87,6 @@ class Conditions:
         return rows
 
 
-class Filtered(NamedTuple):
-    """Series of unit length, and each one's share of power at each frequency."""
-
-    values: Series
-    power: Series
-
-
 class Scores:
     """The centred normal scores of some columns, with 0 where a value is missing.
 
@@ -119,7 +99,7 @@ class Scores:
         self.columns = columns
         self._layout, self._conditions, self._threads = layout, conditions, threads
         self._some: dict[bytes, Scores] = {}
-        values = _normal_scores(columns, layout.size, threads)[:, layout.order]
+        values = _core.copula_scores(columns, layout.size, threads)[:, layout.order]
         classes = {i: _classes(values[i]) for i, c in enumerate(columns) if _is_unordered(c)}
         self.parts = np.array([len(classes.get(i, "1")) for i in range(len(columns))], np.intp)
         self.starts = np.cumsum(self.parts) - self.parts
@@ -182,7 +162,7 @@ class Scores:
         terms = np.arange(1, np.clip(size // 8, 2, _SLOW_TERMS) + 1)
         values = self._bridged(self.values)
         steps: Floats = fft.dct(values, norm="ortho")[:, terms] * terms
-        return _of_unit_length(steps)
+        return of_unit_length(steps)
 
     @cached_property
     def means(self) -> Floats:
@@ -192,7 +172,7 @@ class Scores:
         count = np.maximum(np.broadcast_to(filled, means.shape).sum(axis=1, keepdims=True), 1)
         centred: Floats = (means - means.sum(axis=1, keepdims=True) / count) * filled
         centred[squares(centred) < 1e-20] = 0
-        return _of_unit_length(centred)
+        return of_unit_length(centred)
 
     @cached_property
     def filtered(self) -> list[Filtered]:
@@ -201,35 +181,7 @@ class Scores:
         if self._layout.count > 1:
             values = values - self._own_means[:, self._layout.group]
             values[squares(values) < 1e-12 * squares(self.values)] = 0
-        size = self._layout.size
-        # Tapered ends and bridged gaps make no jump, which a filter would turn into a spike.
-        ramp = np.minimum(np.arange(0.5, size), np.arange(0.5, size)[::-1]) / (_TAPER * size)
-        taper = np.sin(np.pi / 2 * np.minimum(ramp, 1)) ** 2
-        values = self._bridged(values).astype(np.float32)
-        for term in range(min(_TREND_TERMS, 1 + size // 16)):
-            wave = np.cos(np.pi * term * np.arange(0.5, size) / size).astype(np.float32)
-            values -= np.outer(np.einsum("it,t->i", values, wave) / (wave * wave).sum(), wave)
-        values *= taper.astype(np.float32)
-        terms = fft.dct(
-            values, n=fft.next_fast_len(size, real=True), norm="ortho", overwrite_x=True
-        )
-        terms[_near_lines(terms * terms)] = 0
-        power = terms * terms
-        spectrum = np.abs(ndimage.uniform_filter1d(power, _SPECTRUM_TERMS))
-        spectrum += 1e-7 * power.mean(axis=1, keepdims=True) + 1e-30
-        # Neighbouring cosines together hold what the sine and cosine of one frequency would.
-        power = ndimage.uniform_filter1d(power, 3)
-
-        found = []
-        for exponent in _POWERS:
-            weight = spectrum**exponent
-            flat = fft.idct(terms * weight, norm="ortho", overwrite_x=True)[:, :size]
-            if self.present is not None:
-                flat *= self.present
-            share = power * weight * weight
-            share /= np.maximum(share.sum(axis=1, keepdims=True), 1e-30)
-            found.append(Filtered(_of_unit_length(flat), share))
-        return found
+        return flattened(self._bridged(values), self.present)
 
     def _means(self, rows: Floats | Flags) -> Floats:
         return group_means(rows, self._layout.group, self._layout.count)
@@ -253,18 +205,6 @@ class Scores:
         )
 
 
-def _near_lines(power: Series) -> Flags:
-    """The terms at and around each sharp peak of a spectrum, which a fixed cycle makes."""
-    near = np.abs(ndimage.uniform_filter1d(power, 3)) + 1e-30
-    level = ndimage.uniform_filter1d(np.log(near), _SPECTRUM_TERMS)
-    step = _SPECTRUM_TERMS // 2 + _LINE_WIDTH // 2
-    level = np.pad(level, ((0, 0), (step, step)), "edge")
-    level[:, :step] = 60  # the slowest terms are often the largest, and are no cycle
-    around: Floats = level[:, : -2 * step].clip(level[:, 2 * step :])
-    is_line = near > _LINE_HEIGHT * np.exp(around)
-    return np.asarray(ndimage.maximum_filter1d(is_line, _LINE_WIDTH))
-
-
 def both(first: Iterable[bool], second: Iterable[bool]) -> Flags:
     """For each pair of one of each."""
     return np.fromiter(first, bool)[:, None] & np.fromiter(second, bool)
@@ -277,12 +217,6 @@ def group_means(rows: Floats | Flags, group: Indices, count: int) -> Floats:
     return means
 
 
-def _of_unit_length[Rows: Series](rows: Rows) -> Rows:
-    lengths = squares(rows).clip(1e-30) ** 0.5
-    rows[...] /= lengths[:, None].astype(rows.dtype)
-    return rows
-
-
 def _codes(columns: Sequence[_core.Column]) -> Indices:
     """0, 1, 2, ... for each combination of values."""
     ranks = np.nan_to_num(_core.mid_ranks(columns, columns[0].rows, 1))
@@ -290,22 +224,6 @@ def _codes(columns: Sequence[_core.Column]) -> Indices:
     for row in (2 * ranks).astype(np.intp):
         codes = np.unique_inverse(codes * (2 * row.size + 1) + row)[1]
     return codes
-
-
-def _normal_scores(columns: Sequence[_core.Column], size: int, threads: int) -> Floats:
-    ranks = _core.mid_ranks(columns, size, threads)
-    for row, column in zip(ranks, columns, strict=True):
-        if column.missing:
-            special.ndtri(row / (size - column.missing + 1), out=row)
-        else:
-            _quantiles(size).take((2 * row).astype(np.intp), out=row, mode="clip")
-    return ranks
-
-
-@lru_cache(1)
-def _quantiles(size: int) -> Floats:
-    """The normal score of each mid-rank, at twice that rank."""
-    return np.asarray(special.ndtri(np.arange(2 * size + 1) / 2 / (size + 1)))
 
 
 def _is_unordered(column: _core.Column) -> bool:

@@ -49,12 +49,6 @@ Features copy_of(const Features& columns) {
   return copies;
 }
 
-Dense product(const Dense& a, const Dense& b) {
-  Dense result = a.copy();
-  for (std::size_t row = 0, rows = a.rows(); row < rows; ++row) result[row] *= b[row];
-  return result;
-}
-
 // Wilson and Hilferty's approximation.
 double chi2_limit(double freedom, double sigmas) {
   const double variance = 2 / (9 * std::max(freedom, 1.0));

@@ -28,7 +28,6 @@ struct Frame {
 };
 
 Features copy_of(const Features& columns);
-Dense product(const Dense& a, const Dense& b);
 
 // The value that chi-squared passes about as rarely as a normal passes `sigmas`.
 double chi2_limit(double freedom, double sigmas);
