@@ -50,6 +50,19 @@ void bind_series(py::module_& m) {
     return to_array(
         run(threads, [&](const Context& c) { return pointwise_mutual_info(job, options, c); }));
   });
+  using Singles = py::array_t<float, py::array::c_style>;
+  m.def("lagged_products", [](const Singles& x, const Singles& y, std::ptrdiff_t lag, int threads) {
+    if (x.ndim() != 2 || y.ndim() != 2 || x.shape(1) != y.shape(1))
+      throw std::invalid_argument("series differ in length");
+    const auto view = [](const Singles& of) {
+      return SeriesView{of.data(), std::size_t(of.shape(0)), std::size_t(of.shape(1))};
+    };
+    const SeriesView sources = view(x);
+    const SeriesView targets = view(y);
+    auto sums = to_array(
+        run(threads, [&](const Context& c) { return lagged_products(sources, targets, lag, c); }));
+    return sums.reshape({sources.count, targets.count});
+  });
   m.def("take_rows", &take_rows);
   m.def("follow_order", [](const Columns& columns, int threads) {
     return ask_each(columns.size(), threads,

@@ -1,6 +1,7 @@
 // Rows that depend on each other: whether they do, and what each row adds to an estimate.
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 #include "orbitmi/column.hpp"
@@ -21,5 +22,17 @@ bool is_series(const Variables& variables, RowOrder order = RowOrder::automatic,
 // Throws std::invalid_argument for Method::copula.
 std::vector<double> pointwise_mutual_info(const Variables& variables, const Options& options = {},
                                           const Context& context = Context());
+
+// `count` series of `size` values, one after another.
+struct SeriesView {
+  const float* values;
+  std::size_t count;
+  std::size_t size;
+};
+
+// At [i][j], the sum over t of sources[i][t - lag] * targets[j][t], good to about seven digits.
+// Both have the same size.
+std::vector<double> lagged_products(const SeriesView& sources, const SeriesView& targets,
+                                    std::ptrdiff_t lag, const Context& context = Context());
 
 }  // namespace orbitmi

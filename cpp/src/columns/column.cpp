@@ -75,7 +75,10 @@ Column Column::take(const Buffer<Row>& rows, Kind kind, const Context& context,
   if (missing_ > 0) {
     taken.missing_ = static_cast<Row>(std::count(level.begin(), level.end(), level_count()));
   }
-  taken.order_ = sort_codes(level, std::size_t{level_count()} + 1, context);
+  const bool distinct =
+      !tied() && std::ranges::adjacent_find(rows, std::greater_equal()) == rows.end();
+  taken.order_ = distinct ? sort_distinct(level, level_count(), context)
+                          : sort_codes(level, std::size_t{level_count()} + 1, context);
   taken.finish(salt, context);
   return taken;
 }

@@ -77,12 +77,13 @@ Dense product(const Dense& a, const Dense& b) {
 }
 
 void subtract_means(const Partition& groups, Dense& column) {
-  std::vector<double> mean(groups.groups());
-  for (Row row = 0; row < groups.rows(); ++row) mean[groups.group_of(row)] += column[row];
-  for (Row group = 0; group < groups.groups(); ++group) mean[group] /= groups.size(group);
-  for (Row row = 0; row < groups.rows(); ++row) {
-    column[row] -= static_cast<float>(mean[groups.group_of(row)]);
-  }
+  const auto group_of = [&](Row row) { return groups.group_of(row); };
+  const auto sums = sums_by_group<double>(groups.rows(), groups.groups(), group_of,
+                                          [&](Row row) { return column[row]; });
+  std::vector<float> mean(sums.size());
+  for (Row group = 0; group < groups.groups(); ++group)
+    mean[group] = static_cast<float>(sums[group] / groups.size(group));
+  for (Row row = 0; row < groups.rows(); ++row) column[row] -= mean[group_of(row)];
 }
 
 DenseView view_of(const std::vector<Dense>& columns) {

@@ -41,6 +41,19 @@ class Dense {
   Row rows_ = 0;
 };
 
+// The sum of value(row) in each of `groups`.
+template <class Sum, class GroupOf, class Value>
+std::vector<Sum> sums_by_group(Row rows, Row groups, const GroupOf& group_of, const Value& value) {
+  // Additions to one place wait for each other, so each of a few groups gets several.
+  const std::size_t copies = groups <= 64 ? 8 : 1;
+  std::vector<Sum> sums(copies * groups);
+  for (Row row = 0; row < rows; ++row)
+    sums[(row & (copies - 1)) * groups + group_of(row)] += value(row);
+  for (std::size_t i = groups; i < sums.size(); ++i) sums[i % groups] += sums[i];
+  sums.resize(groups);
+  return sums;
+}
+
 Dense product(const Dense& a, const Dense& b);
 void subtract_means(const Partition& groups, Dense& column);
 

@@ -206,7 +206,7 @@ void Fit::orthonormalize() {
 }
 
 std::size_t Fit::bytes() const {
-  return (features.size() + drifts.size() + bends.size() + 3) * trend.rows() * sizeof(float);
+  return (2 * features.size() + drifts.size() + bends.size() + 3) * trend.rows() * sizeof(float);
 }
 
 }  // namespace orbitmi

@@ -25,6 +25,15 @@ struct Explained {
   Dense steepness;
 };
 
+// A feature less its means in groups of close rows.
+struct Centred {
+  Dense values;  // times the root of the group's weight
+  // For each group, the sum of their squares over the root of its degrees of freedom. The product
+  // of two such is the variance of a group's sum of products when its rows are shuffled.
+  Dense spread;
+  Dense means;
+};
+
 struct Fit {
   // The column is not constant and has no missing values.
   Fit(const Column& column, const Condition& condition, const Context& context);
@@ -50,6 +59,9 @@ struct Fit {
   std::vector<Dense> drifts;
   std::vector<Dense> bends;
   Dense steepness;
+
+  // The features in groups that follow from the condition alone, which serve any other column.
+  Memo<std::vector<Centred>> centred;
 
  private:
   void add(Explained explained, bool leads);

@@ -51,7 +51,7 @@ Fitted::Fitted(const Sample& sample, const Timeline& timeline, const Columns& sh
   for (const Row start : timeline.starts()) key = mix(key, start);
   for (const Column* column : sample.given) key = mix(key, fingerprint(*column));
   condition = cache.get<Condition>(
-      key, true, [&] { return Condition(sample.given, sample.rows(), timeline, context); });
+      key, [&] { return Condition(sample.given, sample.rows(), timeline, context); });
 
   Columns columns = sample.x;
   columns.insert(columns.end(), sample.y.begin(), sample.y.end());
@@ -61,8 +61,9 @@ Fitted::Fitted(const Sample& sample, const Timeline& timeline, const Columns& sh
     const Column& column = *columns[i];
     const bool keep = column.rows() <= Context::kBlock ||
                       std::ranges::find(shared, column.key(), &Column::key) != shared.end();
-    held_[i] = cache.get<Fit>(mix(~key, fingerprint(column)), keep,
-                              [&] { return Fit(column, *condition, team); });
+    const auto fit = [&] { return Fit(column, *condition, team); };
+    held_[i] = keep ? cache.get<Fit>(mix(~key, fingerprint(column)), fit)
+                    : std::make_shared<const Fit>(fit());
   });
   for (std::size_t i = 0; i < held_.size(); ++i) {
     (i < sample.x.size() ? x : y).push_back(held_[i].get());

@@ -16,10 +16,10 @@ namespace orbitmi {
 class FitCache {
  public:
   template <class T, class Make>
-  std::shared_ptr<const T> get(std::uint64_t key, bool keep, const Make& make) {
+  std::shared_ptr<const T> get(std::uint64_t key, const Make& make) {
     if (auto found = find(key)) return std::static_pointer_cast<const T>(found);
     auto made = std::make_shared<const T>(make());
-    if (keep) insert({key, made->bytes(), made});
+    insert({key, made->bytes(), made});
     return made;
   }
 

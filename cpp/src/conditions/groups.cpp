@@ -231,6 +231,8 @@ Groups::Groups(const Condition& condition, const Fits& x, const Fits& y, Row mos
     const float both = of_x * steepness_of(y, members, size(group));
     weight[group] = 1 / (1 + both * both);
   }
+  are_fixed = (condition.is_exact() || condition.is_line()) && std::isinf(drift) &&
+              std::ranges::all_of(weight, [](float of_group) { return of_group == 1; });
 }
 
 Partition Groups::partition(const Context& context) const {

@@ -30,6 +30,8 @@ struct Groups {
   std::vector<float> weight;
   // Whether the rows of a group are alike in all that the fits can see.
   std::vector<bool> is_tied;
+  // Whether the fits had no part in them.
+  bool are_fixed = false;
 };
 
 }  // namespace orbitmi

@@ -17,7 +17,7 @@ using kernels::Strip;
 
 // Strips this many ranks wide make a vector's queries roughly a square for independent columns.
 Row strip_ranks(Row rows, int k) {
-  return static_cast<Row>(std::sqrt(static_cast<double>(rows) * std::max(12.0, 1.5 * k))) + 1;
+  return static_cast<Row>(std::sqrt(static_cast<double>(rows) * std::max(10.0, 1.5 * k))) + 1;
 }
 
 class Strips {
@@ -88,8 +88,10 @@ class Strips {
       placed += end - begin;
       position = end + kernels::kPadAbove;
     }
-    x_ = scatter_target<std::int32_t>(position, context);
-    y_ = scatter_target<std::int32_t>(position, context);
+    for (Buffer<std::int32_t>* axis : {&x_, &y_}) {
+      *axis = scatter_target<std::int32_t>(position + kernels::kSiftAhead, context);
+      std::fill_n(axis->data() + position, kernels::kSiftAhead, 0);
+    }
     if (with_wanted) wanted_ = Wanted(position);
     for (const Strip& strip : strips_) {
       std::fill_n(&x_[strip.begin - kernels::kPadBelow], kernels::kPadBelow, 0);

@@ -27,7 +27,7 @@ class Digamma {
 
  private:
   static constexpr Row kTabulated = 1 << 16;
-  static Nats compute(Row n);
+  [[gnu::const]] static Nats compute(Row n);
 
   const Nats* table_;
 };

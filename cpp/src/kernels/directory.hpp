@@ -4,7 +4,7 @@
 
 #include "kernels/kernels.hpp"
 #include "kernels/lanes.hpp"
-#include "kernels/strip_search.hpp"
+#include "kernels/sorted_run.hpp"
 
 namespace orbitmi::kernels::ORBITMI_LEVEL {
 

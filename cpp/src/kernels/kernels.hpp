@@ -73,6 +73,8 @@ inline constexpr std::int32_t kScoreLimit = 1 << 30;
 // Every strip has padding on both sides, whose y is at least kScoreLimit from any score.
 inline constexpr int kPadBelow = 4;
 inline constexpr int kPadAbove = 20;
+// After the last strip's padding, there is room to read this much more.
+inline constexpr Row kSiftAhead = 64;
 inline constexpr std::int32_t kFarBelow = -kScoreLimit;
 inline constexpr std::int32_t kFarAbove = INT32_MAX;
 

@@ -111,6 +111,18 @@ ORBITMI_INLINE bool any(M mask) {
 #endif
 }
 
+// The least lane's value in every lane.
+ORBITMI_INLINE Ints least(Ints lanes) {
+#pragma GCC unroll 4
+  for (int gap = Lanes<std::int32_t>::kWidth / 2; gap > 0; gap /= 2) {
+    Ints other;
+#pragma GCC unroll 16
+    for (int lane = 0; lane < Lanes<std::int32_t>::kWidth; ++lane) other[lane] = lanes[lane ^ gap];
+    lanes = min(lanes, other);
+  }
+  return lanes;
+}
+
 // An integer as a type, to hand a size that is known at compile time to a lambda.
 template <int N>
 struct Fixed {

@@ -5,7 +5,7 @@
 #include "kernels/kernels.hpp"
 #include "kernels/lanes.hpp"
 #include "kernels/nearest.hpp"
-#include "kernels/strip_search.hpp"
+#include "kernels/sorted_run.hpp"
 
 namespace orbitmi::kernels::ORBITMI_LEVEL {
 
@@ -30,6 +30,26 @@ class PencilQueries {
   ORBITMI_INLINE Ints gap_along_a(Row bin) const { return gap(a_, view_.a_bins[bin]); }
   ORBITMI_INLINE Ints gap_along_b(Row bin) const { return gap(b_, view_.b_bins[bin]); }
 
+  // Searches another pencil from a `start` near the queries. It lies above them on a or b, or not.
+  ORBITMI_INLINE void visit(const Pencil& pencil, Row start, Ints gap, bool a_above, bool b_above) {
+    const Ints worst = nearest_.worst();
+    if constexpr (kSifts<Capacity>) {
+      if (!any(worst > kScoreLimit)) {
+        const Ints near = gap < worst;
+        const Reach on_a(a_, worst, near, a_above);
+        const Reach on_b(b_, worst, near, b_above);
+        const auto across = [&](Row at) {
+          return on_a.holds(load(view_.a + at)) & on_b.holds(load(view_.b + at));
+        };
+        const auto apart = [&](Row at) __attribute__((always_inline)) { return distance(at); };
+        if (sift(nearest_, view_.c, pencil.begin, pencil.end, start, c_, near, across, apart))
+          return;
+      }
+    }
+    scan(pencil, start, start, gap);
+  }
+
+ private:
   // Takes in the points from `up` upwards and those below `down`, as far as any lane reaches.
   ORBITMI_INLINE void scan(const Pencil& pencil, std::size_t down, std::size_t up, Ints gap) {
     for (; up < pencil.end && reach(max(gap, view_.c[up] - c_)); up += 4) absorb(up);
@@ -37,9 +57,8 @@ class PencilQueries {
       absorb(down - 4);
   }
 
- private:
   ORBITMI_INLINE static Ints gap(Ints at, const Bin& bin) {
-    return max(bin.low - at, at - bin.high);
+    return max(max(bin.low - at, at - bin.high), Ints{});
   }
 
   ORBITMI_INLINE Ints distance(std::size_t point) const {
@@ -93,7 +112,7 @@ void search_pencil(const PencilView& view, Row number, int k, std::int32_t* dist
         const Row start =
             seek(view.c, near ? max(reached[i][j], other.begin) : other.begin, other.end, lowest);
         if (near) reached[i][j] = start;
-        queries.scan(other, start, start, gap);
+        queries.visit(other, start, gap, a > own_a, b > own_b);
         return true;
       });
       return true;

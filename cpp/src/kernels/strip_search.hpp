@@ -5,6 +5,7 @@
 #include "kernels/kernels.hpp"
 #include "kernels/lanes.hpp"
 #include "kernels/nearest.hpp"
+#include "kernels/sorted_run.hpp"
 
 namespace orbitmi::kernels::ORBITMI_LEVEL {
 
@@ -36,17 +37,23 @@ class StripQueries {
   ORBITMI_INLINE Ints worst() const { return nearest_.worst(); }
   ORBITMI_INLINE Ints result() { return nearest_.result(); }
 
-  // Searches the strip if any lane can reach it. `seek` gives a position near the queries' y.
+  // Searches a strip to the left or the right if any lane can reach it. `seek` gives a position
+  // near the queries' y.
   template <class Seek>
-  ORBITMI_INLINE bool visit(Ints gap, const Seek& seek) {
-    if (!any(gap < worst())) return false;
+  ORBITMI_INLINE bool visit(const Strip& strip, bool right, const Seek& seek) {
+    const Ints gap = max(right ? strip.low - x_ : x_ - strip.high, Ints{});
+    const Ints near = gap < worst();
+    if (!any(near)) return false;
     const Row start = seek();
+    if constexpr (kSifts<Capacity>) {
+      const Reach reach(x_, worst(), near, right);
+      const auto across = [&](Row at) { return reach.holds(load(xs_ + at)); };
+      const auto apart = [&](Row at) __attribute__((always_inline)) { return distance(at); };
+      if (sift(nearest_, ys_, strip.begin, strip.end, start, y_, near, across, apart)) return true;
+    }
     scan(start, start, gap, true);
     return true;
   }
-
-  ORBITMI_INLINE Ints gap_to_left(const Strip& strip) const { return max(x_ - strip.high, Ints{}); }
-  ORBITMI_INLINE Ints gap_to_right(const Strip& strip) const { return max(strip.low - x_, Ints{}); }
 
  private:
   ORBITMI_INLINE Ints distance(std::size_t point) const {
@@ -78,21 +85,6 @@ class StripQueries {
   Unsigned length_{};
 };
 
-// The first position in [from, end] whose y is at least `y`. It may pass an `end` whose y is less.
-ORBITMI_INLINE Row seek(const std::int32_t* ys, Row from, Row end, std::int32_t y) {
-  unsigned below = 0;
-  for (int i = 0; i < kSeekAhead; i += Lanes<std::int32_t>::kWidth) {
-    below |= bits(load(ys + from + i) < y) << i;
-  }
-  if (below != (1U << kSeekAhead) - 1) return from + __builtin_ctz(~below);
-  for (Row size = end - from + 1; size > 1;) {
-    const Row half = size / 2;
-    from += ys[from + half - 1] < y ? half : 0;
-    size -= half;
-  }
-  return from;
-}
-
 template <int Capacity, bool Excluding>
 void search_strip(const StripView& view, Row strip, Row begin, Row end, int k,
                   const StripRanges* ranges, std::int32_t* distance) {
@@ -123,14 +115,12 @@ void search_strip(const StripView& view, Row strip, Row begin, Row end, int k,
       left = left && step < strip;
       if (left) {
         const Strip& other = view.strips[strip - step - 1];
-        left =
-            queries.visit(queries.gap_to_left(other), [&] { return resume(left_at, step, other); });
+        left = queries.visit(other, false, [&] { return resume(left_at, step, other); });
       }
       right = right && strip + step + 1 < view.count;
       if (right) {
         const Strip& other = view.strips[strip + step + 1];
-        right = queries.visit(queries.gap_to_right(other),
-                              [&] { return resume(right_at, step, other); });
+        right = queries.visit(other, true, [&] { return resume(right_at, step, other); });
       }
     }
     store(result, queries.result());

@@ -34,21 +34,16 @@ Centring::Centring(Groups groups) : groups_(std::move(groups)), group_of_(groups
 Centred Centring::operator()(const Dense& column) const {
   const Row rows = column.rows();
   Centred centred{Dense(rows), Dense(groups_.count()), Dense(groups_.count())};
-  struct Sums {
-    double plain = 0;
-    double squares = 0;
-  };
-  std::vector<Sums> sums(groups_.count());
-  for (Row row = 0; row < rows; ++row) {
-    const double value = column[row];
-    sums[group_of_[row]].plain += value;
-    sums[group_of_[row]].squares += value * value;
-  }
+  // The sum of the values, and that of their squares.
+  using Sums = double __attribute__((vector_size(16)));
+  const auto sums = sums_by_group<Sums>(
+      rows, groups_.count(), [&](Row row) { return group_of_[row]; },
+      [&](Row row) { return Sums{column[row], double{column[row]} * column[row]}; });
   std::vector<float> scale(groups_.count());
   for (Row group = 0; group < groups_.count(); ++group) {
     const double size = groups_.size(group);
-    const double mean = sums[group].plain / size;
-    const double squares = std::max(sums[group].squares - size * mean * mean, 0.0);
+    const double mean = sums[group][0] / size;
+    const double squares = std::max(sums[group][1] - size * mean * mean, 0.0);
     centred.means[group] = static_cast<float>(mean);
     centred.spread[group] =
         static_cast<float>(groups_.weight[group] * squares / std::sqrt(std::max(size - 1, 1.0)));

@@ -8,18 +8,11 @@
 
 namespace orbitmi {
 
-struct Centred {
-  Dense values;  // times the root of the group's weight
-  // For each group, the sum of their squares over the root of its degrees of freedom. The product
-  // of two such is the variance of a group's sum of products when its rows are shuffled.
-  Dense spread;
-  Dense means;
-};
-
 class Centring {
  public:
   explicit Centring(Groups groups);
 
+  bool is_fixed() const { return groups_.are_fixed; }
   Centred operator()(const Dense& column) const;
 
   // For each row, its share of its group's variance of a sum of products.

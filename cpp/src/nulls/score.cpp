@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <list>
 #include <numbers>
 #include <numeric>
 #include <optional>
@@ -64,7 +65,7 @@ Dense ranks_of(const Dense& column) {
 }
 
 struct Feature {
-  Centred centred;
+  const Centred& centred;
   const Fit* fit;
   bool leads;
   std::optional<double> misfit;  // found only if a p-value hangs on it
@@ -144,13 +145,21 @@ class Score {
   }
 
  private:
-  std::vector<Feature> features_of(const Fits& fits) const {
+  std::vector<Feature> features_of(const Fits& fits) {
     std::vector<Feature> features;
     for (const Fit* fit : fits) {
-      for (std::size_t i = 0; i < fit->features.size(); ++i) {
-        context_.check();
-        features.push_back({centring_(fit->features[i]), fit, i < fit->leading, {}});
-      }
+      const auto centre = [&] {
+        std::vector<Centred> each;
+        for (const Dense& feature : fit->features) {
+          context_.check();
+          each.push_back(centring_(feature));
+        }
+        return each;
+      };
+      const auto& centred =
+          centring_.is_fixed() ? fit->centred.get(centre) : own_.emplace_back(centre());
+      for (std::size_t i = 0; i < centred.size(); ++i)
+        features.push_back({centred[i], fit, i < fit->leading, {}});
     }
     return features;
   }
@@ -272,6 +281,7 @@ class Score {
   const Context& context_;
   Row rows_;
   Centring centring_;
+  std::list<std::vector<Centred>> own_;
   std::vector<Feature> x_;
   std::vector<Feature> y_;
   double inflation_ = 1;

@@ -102,6 +102,7 @@ Buffer<std::int32_t> kth_distance_by_pencils(std::span<const Axis<std::int32_t>>
     count = pencils.back().begin;
     size = pencils.back().end + kPadAbove;
   }
+  size += kernels::kSiftAhead;
   context.serial_blocks(rows, [&, order = axes.back().order](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
       if (i + kLookAhead < end) __builtin_prefetch(&place[order[i + kLookAhead]], 1);
@@ -117,6 +118,7 @@ Buffer<std::int32_t> kth_distance_by_pencils(std::span<const Axis<std::int32_t>>
                        ? scatter_each<std::int32_t>(rows, value, place.data(), size, context)
                        : Buffer<std::int32_t>(size, 0);
     const std::int32_t padding = axis < dims ? kScoreLimit - 1 : INT32_MAX;
+    std::fill_n(points[axis].end() - kernels::kSiftAhead, kernels::kSiftAhead, padding);
     for (const kernels::Pencil& pencil : pencils) {
       std::fill_n(&points[axis][pencil.begin - kPadBelow], kPadBelow, padding);
       std::fill_n(&points[axis][pencil.end], kPadAbove, padding);

@@ -1,6 +1,6 @@
 """Copula information and its p-value, for many pairs and all lags at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from orbitmi import _core
 from orbitmi._columns.job import Job
 from orbitmi._columns.values import Floats
 from orbitmi._options import Settings
-from orbitmi._series.products import Series, lagged_products, overlap
+from orbitmi._series.products import Series, lagged_products, overlap, squares
 from orbitmi._series.scores import Conditions, Flags, Layout, Scores, both
 from orbitmi._significance import tails
 from orbitmi._significance.bulk import product_skew
@@ -100,7 +100,10 @@ class Copula:
 
     def _products(self, sources: Series, targets: Series) -> Floats:
         spaced = self._layout.spaced
-        return lagged_products(spaced(sources), spaced(targets), self._lags)
+        return lagged_products(spaced(sources), spaced(targets), self._lags, self._settings.threads)
+
+    def _unlagged(self, sources: Series, targets: Series) -> Floats:
+        return np.asarray(lagged_products(sources, targets, [0], self._settings.threads)[0])
 
     def _correlations(self, sources: Scores, targets: Scores) -> tuple[Floats, Floats]:
         """By lag and pair of series, on the rows that both have; and the count of those."""
@@ -110,8 +113,8 @@ class Copula:
         if sources.present is None and targets.present is None and not (lagged and self._grouped):
             spans = [overlap(self._layout.size, lag) for lag in self._lags]
             rows = np.array([of_x.stop - of_x.start for of_x, _ in spans], float)[:, None, None]
-            sx, xx = (_span_sums(v, [s[0] for s in spans])[:, :, None] for v in (x, x * x))
-            sy, yy = (_span_sums(v, [s[1] for s in spans])[:, None, :] for v in (y, y * y))
+            sx, xx = (sums[:, :, None] for sums in _span_sums(x, [s[0] for s in spans]))
+            sy, yy = (sums[:, None, :] for sums in _span_sums(y, [s[1] for s in spans]))
         else:
             in_x, in_y = (self._presence(scores) for scores in (sources, targets))
             rows = np.rint(self._products(in_x, in_y))
@@ -235,7 +238,7 @@ class Copula:
         statistics = []
         for x, y in zip(sources.filtered, targets.filtered, strict=True):
             # Bartlett's factor, from the two spectra: what is left of their memory adds variance.
-            factor = lagged_products(x.power, y.power, [0])[0] * x.power.shape[1]
+            factor = self._unlagged(x.power, y.power) * x.power.shape[1]
             factor *= size / max(size - groups - self._conditions.parameters + 1, 1)
             own = self._products(x.values**2, y.values**2)
             variance = factor * np.maximum(own, rows / size**2)
@@ -245,14 +248,14 @@ class Copula:
         if groups == 1 and (any(sources.sort_keys) or any(targets.sort_keys)):
             # A sort key is all trend, which the filters remove.
             keys = (np.repeat(side.sort_keys, side.parts) for side in (sources, targets))
-            r = lagged_products(sources.slow_steps, targets.slow_steps, [0])[0]
+            r = self._unlagged(sources.slow_steps, targets.slow_steps)
             freedom = sources.slow_steps.shape[1] - 1
             slow = special.betainc(freedom / 2, 0.5, np.maximum(1 - r * r, 0))
             pvalue = np.where(np.logical_or.outer(*keys), 2 * np.minimum(pvalue, slow), pvalue)
         if groups > 2:
             x_means, y_means = sources.means, targets.means
-            variance = np.maximum(lagged_products(x_means**2, y_means**2, [0])[0], 1 / (groups - 1))
-            z = np.abs(lagged_products(x_means, y_means, [0])[0]) / np.sqrt(variance)
+            variance = np.maximum(self._unlagged(x_means**2, y_means**2), 1 / (groups - 1))
+            z = np.abs(self._unlagged(x_means, y_means)) / np.sqrt(variance)
             pvalue = 2 * np.minimum(pvalue, 2 * special.ndtr(-z))
         return np.asarray(np.minimum(pvalue, 1))
 
@@ -272,18 +275,20 @@ def _is_plain(column: _core.Column) -> bool:
     return not column.is_label and not column.missing
 
 
-def _span_sums(rows: Floats, spans: Sequence[slice]) -> Floats:
-    """Each row's sum over each span, indexed by span and row. Spans lack only a few end entries."""
+def _span_sums(rows: Floats, spans: Sequence[slice]) -> Iterator[Floats]:
+    """The sums, and then those of squares, by span and row. Spans lack only a few end entries."""
     size = rows.shape[1]
-    head = np.cumsum(rows[:, : max(span.start for span in spans)], axis=1)
-    tail = np.cumsum(rows[:, min(span.stop for span in spans) :][:, ::-1], axis=1)
-    sums = np.tile(rows.sum(axis=1), (len(spans), 1))
-    for row, span in zip(sums, spans, strict=True):
-        if span.start:
-            row -= head[:, span.start - 1]
-        if span.stop < size:
-            row -= tail[:, size - span.stop - 1]
-    return sums
+    first = rows[:, : max(span.start for span in spans)]
+    last = rows[:, min(span.stop for span in spans) :][:, ::-1]
+    for power, whole in ((1, rows.sum(axis=1)), (2, squares(rows))):
+        head, tail = ((ends**power).cumsum(axis=1) for ends in (first, last))
+        sums: Floats = np.tile(whole, (len(spans), 1))
+        for row, span in zip(sums, spans, strict=True):
+            if span.start:
+                row -= head[:, span.start - 1]
+            if span.stop < size:
+                row -= tail[:, size - span.stop - 1]
+        yield sums
 
 
 def _by_column(join: np.ufunc, values: Floats, sources: Scores, targets: Scores) -> Any:

@@ -1,8 +1,4 @@
-"""Sums of products of many series at many lags.
-
-The values are rounded to whole numbers so small that every sum is exact. The result then has the
-same bits however BLAS orders its additions, on any number of threads.
-"""
+"""Sums of products of many series at many lags, with the same bits on any number of threads."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,30 +8,32 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 lazy from scipy import fft
 
+from orbitmi import _core
 from orbitmi._columns.values import Floats
 
 type Series = NDArray[np.floating[Any]]
 """One series in each row."""
 
-# Two rows of this length, as vectors, have partial sums of products below 2^53.
-_LENGTH = 2.0**26
-# With these, the FFT's rounding errors stay far below a half, so that rounding removes them.
-_FFT_LENGTH = 2.0**22
+# Rows are rounded to whole numbers, as vectors of this length. The FFT's rounding errors then stay
+# far below a half, so rounding removes them, however BLAS orders its additions.
+_LENGTH = 2.0**22
 # The FFT costs about as much as this many matrix products, and more where the lags are sparse.
 _DIRECT_LAGS = 12
 _SPAN_PER_LAG = 64
 
 
-def lagged_products(sources: Series, targets: Series, lags: Sequence[int]) -> Floats:
+def lagged_products(
+    sources: Series, targets: Series, lags: Sequence[int], threads: int = 1
+) -> Floats:
     """At [l, i, j], the sum over t of ``sources[i, t - lags[l]] * targets[j, t]``.
 
     As a correlation, it is good to about seven digits.
     """
-    direct = len(lags) <= _DIRECT_LAGS + (max(lags) - min(lags)) // _SPAN_PER_LAG
-    (x, x_unit), (y, y_unit) = (
-        _whole(rows, _LENGTH if direct else _FFT_LENGTH) for rows in (sources, targets)
-    )
-    sums = _by_matrices(x, y, lags) if direct else _by_fft(x, y, lags)
+    if len(lags) <= _DIRECT_LAGS + (max(lags) - min(lags)) // _SPAN_PER_LAG:
+        early, late = (np.ascontiguousarray(rows, np.float32) for rows in (sources, targets))
+        return np.array([_core.lagged_products(early, late, lag, threads) for lag in lags])
+    (x, x_unit), (y, y_unit) = _whole(sources), _whole(targets)
+    sums = _by_fft(x, y, lags)
     sums *= np.outer(x_unit, y_unit)
     return sums
 
@@ -52,24 +50,16 @@ def squares(rows: Series) -> Floats:
 
 
 def of_unit_length[Rows: Series](rows: Rows) -> Rows:
-    lengths = squares(rows).clip(1e-30) ** 0.5
-    rows[...] /= lengths[:, None].astype(rows.dtype)
+    total: Series = (rows * rows).sum(axis=1, keepdims=True)
+    rows[...] *= total.clip(1e-30) ** -0.5
     return rows
 
 
-def _whole(rows: Series, length: float) -> tuple[Floats, Floats]:
+def _whole(rows: Series) -> tuple[Floats, Floats]:
     """Each row in whole multiples of a power of two, and that unit."""
-    unit = np.ldexp(1 / length, np.frexp(np.sqrt(squares(rows)))[1])
+    unit = np.ldexp(1 / _LENGTH, np.frexp(np.sqrt(squares(rows)))[1])
     scaled: Floats = np.asarray(rows * (1 / unit)[:, None])
     return np.rint(scaled, out=scaled), unit
-
-
-def _by_matrices(x: Floats, y: Floats, lags: Sequence[int]) -> Floats:
-    sums = np.empty((len(lags), len(x), len(y)))
-    for lag, out in zip(lags, sums, strict=True):
-        of_x, of_y = overlap(x.shape[1], lag)
-        np.matmul(x[:, of_x], y[:, of_y].T, out=out)
-    return sums
 
 
 def _by_fft(x: Floats, y: Floats, lags: Sequence[int]) -> Floats:

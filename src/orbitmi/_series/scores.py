@@ -70,8 +70,8 @@ class Conditions:
         self._any = bool(given)
 
     def residuals(self, rows: Floats, present: Flags | slice) -> Floats:
-        """`rows` has the `present` entries only."""
-        rows = rows - rows.mean(axis=1, keepdims=True)
+        """`rows` has the `present` entries only, and is overwritten."""
+        rows -= rows.mean(axis=1, keepdims=True)
         if not self._any:
             return rows
         before = squares(rows)
