@@ -1,6 +1,7 @@
 #include "orbitmi/partition.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <utility>
 
@@ -58,18 +59,24 @@ Buffer<Row> Partition::arrange(const Row* order, const Context& context) const {
     }
     return arranged;
   }
-  // From both ends at once, since with few groups each step waits for the one before.
   std::vector<Row> next = starts();
-  std::vector<Row> after(next.begin() + 1, next.end());
   const Row* group = data_->group.data();
   const auto row_at = [order](std::size_t i) { return order != nullptr ? order[i] : Row(i); };
-  context.serial_blocks((rows_ + 1) / 2, [&, last = rows_ - 1](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) {
-      const Row early = row_at(i);
-      const Row late = row_at(last - i);
-      arranged[next[group[early]]++] = early;
-      arranged[--after[group[late]]] = late;
+  context.serial_blocks(rows_, [&, out = arranged.data()](std::size_t begin, std::size_t end) {
+    // A few counters in memory would wait for each other, so they are the bytes of a register.
+    for (constexpr std::size_t kRun = 255; groups() <= 8 && begin + kRun <= end; begin += kRun) {
+      std::array<Row, 8> first{};
+      std::copy_n(next.begin(), groups(), first.begin());
+      std::uint64_t counts = 0;
+      for (std::size_t i = begin; i < begin + kRun; ++i) {
+        const Row row = row_at(i);
+        const Row own = group[row];
+        out[first[own] + (counts >> 8 * own & 255)] = row;
+        counts += std::uint64_t{1} << 8 * own;
+      }
+      for (Row own = 0; own < groups(); ++own) next[own] += counts >> 8 * own & 255;
     }
+    for (std::size_t i = begin; i < end; ++i) out[next[group[row_at(i)]]++] = row_at(i);
   });
   return arranged;
 }
