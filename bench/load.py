@@ -17,7 +17,19 @@ from numpy.random import Generator
 import orbitmi as om
 from bench import data, memory
 from bench.report import Run, duration, heading, row, scratch
+from bench.series import coupled
 from bench.timing import Draw, seconds
+
+_copula_network = partial(om.network, method="copula", lags=3)
+
+
+def _series(rng: Generator, n: int) -> data.Pair:
+    x, y, *_ = coupled(rng, n, 0.3)
+    return x, y
+
+
+def _lagged(x: data.Array, y: data.Array) -> object:
+    return om.screen({"x": x}, y, lags=20)
 
 
 def growth() -> None:
@@ -44,6 +56,12 @@ def growth() -> None:
         ("`select_features`", om.select_features, data.table, {"n": 20_000, "columns": 20}),
         ("`orbits`", om.orbits, data.table, {"n": 20_000, "columns": 20}),
         ("`discretize`", om.discretize, data.features, {"n": 100_000, "columns": 30}),
+        ("conditional test", om.independence_test, data.chain, {"n": 100_000}),
+        ("`transfer_entropy_test`", om.transfer_entropy_test, _series, {"n": 100_000}),
+        ("`screen` with 20 lags", _lagged, _series, {"n": 50_000}),
+        ("blocks, 12+12", om.mutual_info, partial(data.blocks, width=12), {"n": 50_000}),
+        ("`network`", om.network, data.features, {"n": 2000, "columns": 40}),
+        ("copula `network`", _copula_network, data.features, {"n": 20_000, "columns": 40}),
     ]
     for job, call, draw, shape in cases:
         usual = memory.peak(call, partial(draw, **shape))
@@ -94,7 +112,7 @@ def hostile() -> None:
 def _longest_delay(call: Callable[[], object]) -> float:
     """Interrupt at several moments, from another process as a terminal does."""
     delays = []
-    for after in (0.05, 0.15, 0.3, 0.5, 0.8, 1.2, 1.8, 2.5, 3.5):
+    for after in (0.05, 0.2, 0.5, 0.9, 1.5, 2.5):
         sender = subprocess.Popen(["sh", "-c", f"sleep {after}; kill -INT {os.getpid()}"])
         start = time.perf_counter()
         try:
@@ -111,6 +129,7 @@ def interruption() -> None:
     pair = partial(data.gaussian, n=20_000_000)
     table = partial(data.table, n=2_000_000, columns=20)
     features = partial(data.features, n=2_000_000, columns=20)
+    series = partial(_series, n=2_000_000)
     cases: dict[str, tuple[Callable[..., object], Draw]] = {
         "one pair, n = 20,000,000": (om.mutual_info, pair),
         "the same, rounded": (om.mutual_info, partial(data.rounded, n=20_000_000, digits=3)),
@@ -124,8 +143,13 @@ def interruption() -> None:
         "conditional test, n = 500,000": (om.independence_test, partial(data.chain, n=500_000)),
         "`screen`, 2,000,000 × 20": (om.screen, table),
         "`mutual_info_matrix`": (om.mutual_info_matrix, features),
-        "`select_features`, cmi": (partial(om.select_features, method="cmi"), table),
+        "`select_features`": (om.select_features, table),
         "`discretize`": (om.discretize, features),
+        "`orbits`": (om.orbits, table),
+        "`network`, pruned": (partial(om.network, prune=True), features),
+        "copula `network` with lags": (_copula_network, features),
+        "`transfer_entropy_test`, n = 2,000,000": (om.transfer_entropy_test, series),
+        "`screen` with 20 lags": (_lagged, series),
     }
     heading("The longest wait after Ctrl-C", "call", "one thread", "two")
     for name, (call, draw) in cases.items():

@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 import polars as pl
 from numpy.random import Generator
-from scipy import stats
 from sklearn.feature_selection import SelectKBest
 
 import orbitmi as om
@@ -52,12 +51,9 @@ def estimators() -> Iterator[Race]:
             peers.sklearn_pair,
         )
     yield Race("one pair, n = 100,000", gaussian, om.mutual_info, "nanoflann", peers.nanoflann_ksg)
-    for width in (2, 3, 4, 6):
-        draw = partial(data.blocks, n=10_000, width=width)
-        job = f"blocks, {width}+{width} columns, n = 10,000"
-        yield Race(job, draw, om.mutual_info, "SciPy cKDTree", peers.ckdtree_blocks)
-        if width == 3:
-            yield Race(job, draw, om.mutual_info, "nanoflann", peers.nanoflann_ksg)
+    blocks = partial(data.blocks, n=10_000, width=3)
+    job = "blocks, 3+3 columns, n = 10,000"
+    yield Race(job, blocks, om.mutual_info, "nanoflann", peers.nanoflann_ksg)
 
     def rounded_chain(rng: Generator) -> tuple[Any, ...]:
         return tuple(column.round(2) for column in data.chain(rng, 50_000))
@@ -75,21 +71,6 @@ def estimators() -> Iterator[Race]:
         om.mutual_info,
         "ennemi",
         peers.ennemi_mi,
-    )
-
-    def labels(rng: Generator) -> tuple[Any, ...]:
-        return tuple(rng.integers(0, 6, size=(2, 100_000)))
-
-    def scipy_chi2(x: Any, y: Any) -> object:
-        return stats.chi2_contingency(stats.contingency.crosstab(x, y).count)
-
-    yield Race(
-        "χ², 6 × 6 levels, n = 100,000",
-        labels,
-        partial(om.independence_test, method="chi2"),
-        "SciPy",
-        scipy_chi2,
-        10,
     )
 
 

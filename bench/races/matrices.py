@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from scipy import sparse
+from scipy import sparse, stats
 
 import orbitmi as om
 from bench.data import Array, curved_table
@@ -54,6 +54,14 @@ def races(run: Run) -> Iterator[Race]:
                 lambda _, dense: _screen(*dense),
                 1 / 3,
             )
+    yield Race(
+        "χ², 6 × 6 levels, n = 100,000",
+        lambda rng: tuple(rng.integers(0, 6, size=(2, 100_000))),
+        partial(om.independence_test, method="chi2"),
+        "SciPy",
+        lambda x, y: stats.chi2_contingency(stats.contingency.crosstab(x, y).count),
+        10,
+    )
     yield Race(
         "`screen` of T",
         curved_table,

@@ -307,7 +307,7 @@ void sort_in_buckets(const Buffer<double>& values, Row* order, const Context& co
 // Missing values get the code `limit`.
 std::optional<Buffer<Row>> as_codes(const Buffer<double>& values, Row limit,
                                     const Context& context) {
-  constexpr std::size_t kRun = 256;
+  constexpr std::size_t kRun = 32;
   Buffer<Row> codes(values.size());
   for (std::size_t begin = 0; begin < values.size(); begin += kRun) {
     if (begin > 0 && begin % Context::kBlock == 0) context.check();

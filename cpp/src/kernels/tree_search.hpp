@@ -57,6 +57,35 @@ class Queries {
     }
   }
 
+  // The same for just the slots that are within the radius of one of the `near` lanes. In many
+  // dimensions few lanes are near any one leaf, so each looks at all its slots at once.
+  template <class Use>
+  ORBITMI_INLINE void scan_for(Mask<T> near, V radius, const Node& leaf, const Use& use) const {
+    constexpr int kWidth = Lanes<T>::kWidth;
+    constexpr int kParts = kLeafSize / kWidth;
+    const T* candidates = points(leaf);
+    unsigned within = 0;
+    for (unsigned lanes = bits(near); lanes != 0; lanes &= lanes - 1) {
+      const int lane = __builtin_ctz(lanes);
+      V distance[kParts] = {};
+      for (int at = 0; at < dims() * kLeafSize; at += kLeafSize) {
+        for (int part = 0; part < kParts; ++part) {
+          const V apart = abs(load(candidates + at + part * kWidth) - own_[at + lane]);
+          distance[part] = max(distance[part], apart);
+        }
+      }
+      for (int part = 0; part < kParts; ++part)
+        within |= bits(distance[part] < radius[lane]) << (part * kWidth);
+    }
+    for (; within != 0; within &= within - 1) {
+      const int slot = __builtin_ctz(within);
+      V distance{};
+      for (int axis = 0; axis < dims(); ++axis)
+        distance = max(distance, abs(candidates[axis * kLeafSize + slot] - along(axis)));
+      use(slot, distance);
+    }
+  }
+
   ORBITMI_INLINE bool prefers_left(Row node) const {
     const std::size_t axis = tree_.nodes[node].detail;
     return own_[axis * kLeafSize] <= box(node + 1)[2 * axis + 1];
@@ -130,14 +159,20 @@ Vector<T> search(const TreeView<T>& tree, Row leaf, int slot, int k, const Range
       continue;
     }
     const int size = static_cast<int>(node.size);
-    queries.scan(node, [&](int candidate, V distance) {
+    const auto offer = [&](int candidate, V distance) __attribute__((always_inline)) {
       if constexpr (Excluding) {
         const T place = ranges->places[std::size_t{node.detail} * kLeafSize + candidate];
         distance = unless_excluded(*ranges, slot, place, place, distance);
       }
       waiting[count] = distance;
       count += static_cast<int>(any(distance < worst)) & static_cast<int>(candidate < size);
-    });
+    };
+    if (queries.dims() > 4 &&
+        2 * __builtin_popcount(bits(to_box < worst)) <= Lanes<T>::kWidth + 2) {
+      queries.scan_for(to_box < worst, worst, node, offer);
+    } else {
+      queries.scan(node, offer);
+    }
     for (; count >= 4; count -= 4) {
       const V* four = waiting + count - 4;
       nearest.absorb(four[0], four[1], four[2], four[3]);

@@ -103,7 +103,8 @@ Binned::Binned(std::span<const double> values, bool nominal, const Context& cont
     : code(values.size()), nominal(nominal) {
   Buffer<double> copy(values.size());
   std::ranges::copy(values, copy.begin());
-  const Buffer<Row> order = sort_rows(copy, false, context);
+  const bool complete = std::ranges::none_of(values, [](double v) { return std::isnan(v); });
+  const Buffer<Row> order = sort_rows(copy, complete, context);
   std::vector<Row> starts;
   starts.reserve(order.size() + 1);
   for (Row position = 0; position < order.size(); ++position)
