@@ -91,3 +91,24 @@ def test_screen_says_so(rng, method):
     notes = om.screen(data, y, method=method).set_index("name").note
     assert notes.to_dict() == {"slow": "rows taken as a series", "noise": ""}
     assert not om.screen(data, y, method=method, rows="independent").note.any()
+
+
+@pytest.mark.parametrize("memory", [0.9, 1.0])
+@pytest.mark.parametrize("period", [6, 40])
+def test_a_cycle_is_tested_turn_by_turn(rng, memory, period):
+    phase = np.arange(ROWS) % period
+    wave = np.sin(2 * np.pi * phase / period)
+    others = [slow(rng, memory)[0] for _ in range(100)]
+    pvalues = [om.independence_test(phase, y, rows="series").pvalue for y in others]
+    assert np.mean(np.array(pvalues) <= 0.05) <= 0.08
+    assert om.independence_test(phase, others[0] / others[0].std() + 2 * wave).pvalue < 0.01
+
+
+def test_a_table_sorted_by_class_and_then_by_a_related_column(rng):
+    found = []
+    for _ in range(20):
+        key, error = noise(rng)
+        label = rng.integers(3, size=ROWS)
+        order = np.lexsort((key, label))
+        found.append(is_series((key + error + label / 2)[order], label[order]))
+    assert sum(found) <= 2

@@ -159,6 +159,13 @@ def test_a_rounded_sort_key_keeps_its_information(rng):
     assert sorted_ == pytest.approx(om.mutual_info(x, price), abs=0.03)
 
 
+def test_subjects_in_runs_keep_their_information(rng):
+    subject = np.arange(1200) // 12
+    y = rng.normal(size=100)[subject] + 0.3 * slow(rng, 1200, 0.8, count=1)[0]
+    names = rng.permutation(100)[subject].astype(str)
+    assert om.mutual_info(names, y, rows="series") == om.mutual_info(names, y, window=0)
+
+
 def test_any_number_of_threads(rng):
     x, y, z = slow(rng, 40_000, 0.99, count=3)
     for given in (None, z):

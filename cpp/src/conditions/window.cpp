@@ -102,10 +102,10 @@ Row window_for_series(const Sample& sample, int k, const Context& context) {
 }
 
 // Whether the table was sorted by this column, perhaps in a few pieces, and a window would take in
-// all the rows that share one of its values. Only they can show what that value tells.
+// most of the rows that share one of its values. Only they can show what that value tells.
 bool hides_sort_key(Row window, const Column& column, const Context& context) {
   const Row levels = column.level_count();
-  if (column.is_label() || levels > column.rows() / 2 || column.rows() / levels > window)
+  if (levels > column.rows() / 2 || column.rows() / levels > (column.is_label() ? 4 : 1) * window)
     return false;
   const Partition level = column.levels(context);
   Row changes = 0;
@@ -117,7 +117,7 @@ bool hides_sort_key(Row window, const Column& column, const Context& context) {
     up += step == 1 ? 1 : 0;
     down += step + 1 == 0 ? 1 : 0;
   }
-  return changes < 1.5 * levels && std::max(up, down) > 0.75 * changes;
+  return changes < 1.5 * levels && (column.is_label() || std::max(up, down) > 0.75 * changes);
 }
 
 }  // namespace

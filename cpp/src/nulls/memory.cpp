@@ -14,6 +14,7 @@ constexpr Row kLeastBlocks = 12;
 // A series must be worth this many independent rows to show where its memory ends.
 constexpr double kLeastEffectiveRows = 28;
 constexpr std::size_t kMostFeatures = 16;
+constexpr double kMostOffCycle = 0.02;
 
 std::vector<const Dense*> features_of(const Fits& fits) {
   std::vector<const Dense*> features;
@@ -94,20 +95,36 @@ double shared_swings(const Dense& a, const Dense& b) {
   return sum;
 }
 
-// Of a feature's variance. A season is never forgotten, so two correlate by up to the root of the
-// product of their shares.
-double seasonal_share(const Dense& feature) {
-  Dense rest = feature.copy();
-  const double period = Timeline({0, feature.rows()}).remove_season(rest);
-  return period > 0 ? std::max(1 - rest.mean_square() - period / feature.rows(), 0.0) : 0;
-}
+struct Season {
+  explicit Season(const Dense& feature) {
+    Dense rest = feature.copy();
+    period = Timeline({0, feature.rows()}).remove_season(rest);
+    if (period > 0) left = rest.mean_square();
+    share = std::max(1 - left - static_cast<double>(period) / feature.rows(), 0.0);
+  }
+
+  Row period;
+  double left = 1;  // of the feature's variance
+  double share;     // the rest, but for what chance gives
+};
 
 }  // namespace
 
-std::optional<double> variance_inflation(const Fitted& fitted, const Context& context) {
+std::optional<Units> plain_units(const Fitted& fitted, const Context& context) {
   if (is_determined(fitted.x) || is_determined(fitted.y)) return std::nullopt;
   const Dense& x = *features_of(fitted.x)[0];
   const Dense& y = *features_of(fitted.y)[0];
+  // A column that only repeats a cycle, as a month or a visit's number does, sums to 0 over each
+  // turn. That cancels the other's memory, so each turn is a new trial.
+  const Season x_season(x);
+  const Season y_season(y);
+  if (const Season& clock = x_season.left < y_season.left ? x_season : y_season;
+      clock.left < kMostOffCycle) {
+    Units turns;
+    for (Row row = 0; row < x.rows(); row += clock.period) turns.starts.push_back(row);
+    turns.starts.push_back(x.rows());
+    return turns;
+  }
   const double of_x = memory_beside(fitted.x, fitted.y, context);
   const double of_y = memory_beside(fitted.y, fitted.x, context);
   // Models of wandering numbers fit by chance, and pass that on to both residuals.
@@ -117,8 +134,9 @@ std::optional<double> variance_inflation(const Fitted& fitted, const Context& co
   const double memory = std::min(of_x, of_y);
   if (memory * kLeastEffectiveRows > x.rows()) return std::nullopt;
   // Two series that are related share their swings, so those count only up to a point.
-  return std::max(memory, std::min(shared_swings(x, y), 3 * memory)) +
-         x.rows() * seasonal_share(x) * seasonal_share(y) / 2;
+  const double swings = std::max(memory, std::min(shared_swings(x, y), 3 * memory));
+  // A season is never forgotten, so two correlate by up to the root of the product of their shares.
+  return Units{{}, swings + x.rows() * x_season.share * y_season.share / 2};
 }
 
 }  // namespace orbitmi

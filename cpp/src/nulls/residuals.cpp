@@ -61,19 +61,19 @@ ResidualScore score_of(const Variables& variables, bool series, FitCache& cache,
       runs.size() > 4 * kLeastUnits ? runs : pieces_of(runs, std::cbrt(sample.rows()))};
   const ResidualScore of_news = score_test(fitted_with(Timeline(runs)), short_units, context);
 
+  if (grouped && runs.size() <= kLeastUnits) return of_news;
+
   // That misses what differs only between groups, or changes only slowly, as the column that a
   // table is sorted by does. So the rows are also tested as they are, where that can be valid.
   constexpr double kNewsShare = 0.6;
   ResidualScore score = of_news;
   score.pvalue = std::min(of_news.pvalue / kNewsShare, 1.0);
   score.linear_pvalue = std::min(of_news.linear_pvalue / kNewsShare, 1.0);
-  if (grouped && runs.size() <= kLeastUnits) return of_news;
   if (!sample.given.empty() && score.linear_pvalue < 1e-10) return score;
   const Fitted fitted = fitted_with({});
-  const std::optional<double> inflation = grouped ? 1 : variance_inflation(fitted, context);
-  if (!inflation) return score;
-  const ResidualScore whole =
-      score_test(fitted, {grouped ? runs : std::vector<Row>(), *inflation}, context);
+  const std::optional<Units> units = grouped ? Units{runs} : plain_units(fitted, context);
+  if (!units) return score;
+  const ResidualScore whole = score_test(fitted, *units, context);
   score.pvalue = std::min(score.pvalue, whole.pvalue / (1 - kNewsShare));
   score.linear_pvalue = std::min(score.linear_pvalue, whole.linear_pvalue / (1 - kNewsShare));
   return score;

@@ -94,6 +94,8 @@ class _Sample:
     """Some rows of each column, with all that the search needs to know about them."""
 
     def __init__(self, columns: Sequence[Values], rows: Rows | slice) -> None:
+        # Shuffled, or successive rows would agree in whatever the table is sorted by.
+        rows = np.random.default_rng(0).permutation(np.arange(columns[0].array.size)[rows])
         self.values = np.stack([column.array[rows] for column in columns])
         ascending = np.sort(self.values, axis=1)
         self.levels = 1 + np.count_nonzero(ascending[:, 1:] > ascending[:, :-1], axis=1)
