@@ -54,14 +54,19 @@ TUNING = [
     Task("openintro", "email", "spam"),
     Task("openintro", "bdims", "wgt"),
     Task("psych", "bfi", "gender"),
-]
-# These were first run once the method was settled.
-UNSEEN = [
     Task("modeldata", "wa_churn", "churn"),
     Task("wooldridge", "loanapp", "approve", "action reject"),
     Task("modeldata", "pd_speech", "class"),
     Task("mlmRev", "bdf", "langPOST", "pupilNR"),
     Task("modeldata", "deliveries", "time_to_delivery"),
+]
+# These were first run once the method was settled.
+UNSEEN = [
+    Task("modeldata", "stackoverflow", "Remote"),
+    Task("modeldata", "grants_other", "class"),
+    Task("ISLR", "College", "Outstate"),
+    Task("wooldridge", "mlb1", "lsalary", "salary"),
+    Task("modeldata", "hotel_rates", "avg_price_per_room"),
 ]
 
 

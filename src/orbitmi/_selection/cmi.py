@@ -10,7 +10,7 @@ from orbitmi._selection.folds import ordered_folds, shuffled_folds
 from orbitmi._selection.forecast import Forecaster, as_numbers
 from orbitmi._selection.relevance import Candidates, Pick
 from orbitmi._selection.sample import Sample
-from orbitmi._selection.search import Search, Step, Stop
+from orbitmi._selection.search import NEAR_COPY, Search, Step, Stop
 
 _STRONGEST = 8
 _LEAST_ROWS = 8
@@ -19,8 +19,6 @@ _ORDERED_UNITS = 40
 # A column that only widens the errors helps no model of the mean, so its nats count for less.
 _SPREAD_WORTH = 1 / 4
 _LEAST_SPREAD_SHARE = 0.1
-# The r_info with a pick above which a column is its copy, relevant or not.
-_NEAR_COPY = 0.9
 
 
 def forward(
@@ -63,6 +61,7 @@ def _search(
         second.run(most, advance)
         of_spread = second.steps
         search.left = np.setdiff1d(search.left, second.picks)
+    search.widen(most - len(of_spread))
     selected = _merged(search.steps, of_spread)
     passed = len(search.steps)
     if rest and len(selected) < most:
@@ -134,7 +133,7 @@ def _described(
     explained = (
         frame["significant"].to_numpy() & (closest > 0) & (total > frame["mi"].to_numpy() / 4)
     )
-    explained |= linfoot(closest) > _NEAR_COPY
+    explained |= linfoot(closest) > NEAR_COPY
     explained[:selected] = False
     listed = zip(
         rows.tolist(), redundancy.tolist(), steps, explained, stand_in.tolist(), strict=True

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orbitmi._columns.values import Floats
+from orbitmi._estimators.information import linfoot
 from orbitmi._selection.forecast import Fit, Forecaster, Gain
 from orbitmi._selection.sample import Indexes
 from orbitmi._selection.scout import Lead, Scout
@@ -28,10 +29,17 @@ _MOST_TRIES = 8
 _RIVAL_TRIES = 3
 _EARLY_PICKS = 8
 # The model starts afresh whenever its columns have grown by this factor.
-_REFIT_LEVELS_PER_PICKTH = 1.4
+_REFIT_GROWTH = 1.4
 # Only a pick that shares this many nats with later ones can have been replaced by them.
 _LEAST_OVERLAP = 0.15
 _MOST_SUSPECTS = 6
+# With fewer nats than this in all rows together, the least share of them is lost in noise.
+_COARSE_NATS = 300
+# There, this many significant columns that are left show a signal that is spread over many.
+_LEAST_SPARE = 15
+_WIDENING = 3
+# The r_info with a pick above which a column is its copy, relevant or not.
+NEAR_COPY = 0.9
 # Past the stop, models are fitted for this many picks, within a budget of rows times columns.
 _MOST_RANKED = 32
 _RANKING_POOL = 256
@@ -89,6 +97,24 @@ class Search:
             advance(-len(useless))
             self._retake([pick for pick in self.picks if pick not in useless])
         self.left = np.r_[self.left, np.array(dropped, np.intp)]
+
+    def widen(self, most: int) -> None:
+        """Take more of the significant columns, where the rows are too few to rule them out."""
+        if self.fit.gain_on(self._start).nats * self._sample.size > _COARSE_NATS:
+            return
+        most = min(most, _WIDENING * len(self.steps))
+        spare = self._unlike(self.picks, self.left[self._stop.significant[self.left]])
+        if spare.size < _LEAST_SPARE:
+            return
+        while spare.size and len(self.steps) < most:
+            (column,) = next(self._leads(spare)).columns
+            self._record(column, self.fit.extended([column]))
+            spare = self._unlike([column], spare[spare != column])
+
+    def _unlike(self, picks: Sequence[int], columns: Indexes) -> Indexes:
+        for pick in picks:
+            columns = columns[linfoot(self._sample.shared_with(pick, columns)) <= NEAR_COPY]
+        return columns
 
     def rank_rest(self, most: int) -> None:
         """Go on past the stop while that is cheap, and then by each column's last promise."""
@@ -176,7 +202,7 @@ class Search:
 
     def _refreshed(self, fit: Fit) -> Fit:
         """Trees that were grown on fewer columns stand in the way, so a new start may do better."""
-        if len(fit.columns) < _REFIT_LEVELS_PER_PICKTH * self._refitted_at:
+        if len(fit.columns) < _REFIT_GROWTH * self._refitted_at:
             return fit
         self._refitted_at = len(fit.columns)
         fresh = fit.refitted(fit.columns)
