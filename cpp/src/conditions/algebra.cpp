@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "kernels/kernels.hpp"
@@ -36,11 +38,24 @@ std::size_t padded(std::size_t rows) {
   return (rows + kernels::kDenseLanes - 1) / kernels::kDenseLanes * kernels::kDenseLanes;
 }
 
+void Dense::allocate(std::size_t rows) {
+  constexpr std::size_t kLine = 64;
+  rows_ = static_cast<Row>(rows);
+  room_ = Buffer<float>(padded(rows) + kLine / sizeof(float));
+  void* start = room_.data();
+  std::size_t bytes = room_.size() * sizeof(float);
+  values_ = static_cast<float*>(std::align(kLine, padded(rows) * sizeof(float), start, bytes));
+}
+
+Dense::Dense(std::size_t rows) {
+  allocate(rows);
+  std::fill_n(values_, padded(rows), 0.0F);
+}
+
 Dense Dense::copy() const {
   Dense other;
-  other.rows_ = rows_;
-  other.values_ = Buffer<float>(values_.size());
-  std::copy_n(data(), values_.size(), other.data());
+  other.allocate(rows_);
+  std::copy_n(values_, padded(rows_), other.values_);
   return other;
 }
 
@@ -49,12 +64,12 @@ void Dense::add(const float* column, double factor) {
 }
 
 void Dense::scale(double factor) {
-  for (float& value : values_) value *= static_cast<float>(factor);
+  for (float& value : std::span(values_, rows_)) value *= static_cast<float>(factor);
 }
 
 double Dense::mean() const {
   double sums[4] = {};
-  for (std::size_t row = 0; row < values_.size(); row += 4) {
+  for (std::size_t row = 0; row < rows_; row += 4) {
     for (std::size_t i = 0; i < 4; ++i) sums[i] += values_[row + i];
   }
   return (sums[0] + sums[1] + sums[2] + sums[3]) / rows_;

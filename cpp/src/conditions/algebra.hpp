@@ -19,13 +19,13 @@ std::size_t padded(std::size_t rows);
 class Dense {
  public:
   Dense() = default;
-  explicit Dense(std::size_t rows) : values_(padded(rows), 0.0F), rows_(static_cast<Row>(rows)) {}
+  explicit Dense(std::size_t rows);
 
   Dense copy() const;
   Row rows() const { return rows_; }
   bool empty() const { return rows_ == 0; }
-  float* data() { return values_.data(); }
-  const float* data() const { return values_.data(); }
+  float* data() { return values_; }
+  const float* data() const { return values_; }
   float& operator[](std::size_t row) { return values_[row]; }
   float operator[](std::size_t row) const { return values_[row]; }
 
@@ -37,7 +37,10 @@ class Dense {
   double standardize();
 
  private:
-  Buffer<float> values_;
+  void allocate(std::size_t rows);
+
+  Buffer<float> room_;
+  float* values_ = nullptr;  // at a cache line, since vectors that straddle two load slowly
   Row rows_ = 0;
 };
 

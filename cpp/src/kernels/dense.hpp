@@ -59,7 +59,8 @@ ORBITMI_INLINE void cross_strip(const float* const* a, const float* const* b, st
 
 inline void add_cross(const float* const* a, std::size_t a_count, const float* const* b,
                       std::size_t b_count, Span span, double* out) {
-  constexpr std::size_t kTile = 4 / kParts;  // as many sums as there are registers for
+  constexpr std::size_t kTile =
+      kParts == 2 ? 3 : 4 / kParts;  // as many sums as there are registers for
   const auto wanted = [&](std::size_t end) { return a == b && end < b_count ? end : b_count; };
   std::size_t i = 0;
   for (; i + kTile <= a_count; i += kTile) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "conditions/basis.hpp"
 #include "conditions/stepwise.hpp"
 
 namespace orbitmi::blocks {
@@ -45,13 +46,13 @@ class Summary {
         terms_.push_back({curve.copy(), atoms_[0].source});
       select(target);
     }
-    Dense residual = residual_of(target, view(), least_squares(view(), target, frame_.context));
+    Dense residual = residual_of(target, view(), coefficients(target));
     if (residual.standardize() > 1e-3) {
       look_for_directions(residual);
       propose(residual);
       select(target);
     }
-    fitted_ = along(least_squares(view(), target, frame_.context), view(), frame_.rows);
+    fitted_ = along(coefficients(target), view(), frame_.rows);
     fitted_.standardize();
     fresh_ = fresh(fitted_);
     return scores_of(fresh_ ? *fresh_ : fitted_, frame_.context);
@@ -107,6 +108,12 @@ class Summary {
     DenseView view;
     for (const Term& term : terms_) view.push_back(term.values.data());
     return view;
+  }
+
+  std::vector<double> coefficients(const Dense& target) {
+    const DenseView terms = view();
+    if (!gram_) gram_.emplace(cross(terms, terms, frame_.rows, frame_.context), kCollinear);
+    return gram_->solve(cross({target.data()}, terms, frame_.rows, frame_.context)[0]);
   }
 
   // Standardized values less what is known, if that is more than chance. Taking out mere noise
@@ -206,6 +213,7 @@ class Summary {
   }
 
   void select(const Dense& target) {
+    gram_.reset();
     if (terms_.empty()) return;
     const Price price{0, kPrice * frame_.rows / frame_.worth, kMostTerms};
     std::vector<Term> kept;
@@ -224,6 +232,7 @@ class Summary {
   std::vector<bool> used_;
   std::vector<Curved> atoms_;
   std::vector<Term> terms_;
+  std::optional<Cholesky> gram_;  // of the terms
   Dense fitted_;
   std::optional<Dense> fresh_;
 };
