@@ -20,7 +20,7 @@ def main(run: Run) -> None:
         return [1e9 * seconds(call, partial(data.gaussian, n=n)) / n for n in sizes]
 
     curves = {
-        "scikit-learn": nanoseconds(peers.sklearn_pair, SIZES),
+        "scikit-learn": nanoseconds(peers.sklearn_pair, SIZES[:-1]),
         "ennemi": nanoseconds(peers.ennemi_mi, SIZES[:-1]),
     }
     for name in _core.simd_levels():
