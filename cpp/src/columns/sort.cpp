@@ -60,7 +60,7 @@ class Leveller {
   };
 
   int shift_;
-  std::array<Cell, 1 << kMostCellBits> cells_;  // NOLINT(*-member-init)
+  std::array<Cell, 1 << kMostCellBits> cells_{};
 };
 
 // Writes the positions in order of their keys. Those that may be out of order, since their keys are

@@ -17,7 +17,7 @@ inline void find_windows(const Directory line, const std::int32_t* centres,
     // Keys stay within the line's values or just above, so nothing overflows.
     const Ints keys[] = {centre - min(max(radius - 1, Ints{}), centre - line.least),
                          centre + min(radius, line.greatest - centre + 1)};
-    const std::size_t count = min<std::size_t>(kWidth, size - first);
+    const auto count = min<std::size_t>(kWidth, size - first);
     for (int side = 0; side < 2; ++side) {
       const Ints cell = (keys[side] - line.least) >> line.shift;
       for (std::size_t lane = 0; lane < count; ++lane) {

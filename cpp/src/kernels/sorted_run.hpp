@@ -57,7 +57,7 @@ ORBITMI_INLINE bool sift(Nearest<std::int32_t, Capacity>& nearest, const std::in
   const Reach up(centre, nearest.worst(), near, true);
   const Row from = max(start, begin + kBelow) - kBelow;
   const Row to = min(from + kLook, end);
-  if (((from > begin) & down.holds(along[from - 1])) | ((to < end) & up.holds(along[to])))
+  if ((down.holds(along[from - 1]) && from > begin) || (up.holds(along[to]) && to < end))
     return false;
 
   std::uint64_t inside = 0;
@@ -71,7 +71,7 @@ ORBITMI_INLINE bool sift(Nearest<std::int32_t, Capacity>& nearest, const std::in
     inside &= inside - 1;
     return distance(point);
   };
-  while (inside != 0) {
+  while (inside != 0) {  // NOLINT(bugprone-infinite-loop): `next` clears a bit
     const Ints four[] = {next(), next(), next(), next()};
     nearest.absorb(four[0], four[1], four[2], four[3]);
   }
