@@ -148,7 +148,10 @@ def threads(run: Run) -> None:
             om.mutual_info_matrix,
             partial(data.features, n=10_000, columns=100),
         ),
-        "conditional test, n = 2,000": (om.independence_test, partial(data.chain, n=2000)),
+        "conditional test, n = 2,000, 200 permutations": (
+            partial(om.independence_test, n_permutations=200),
+            partial(data.chain, n=2000),
+        ),
     }
     jobs = {job: case for job, case in jobs.items() if run.wants(f"two threads, {job}")}
     if jobs:

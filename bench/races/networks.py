@@ -38,13 +38,28 @@ def driada_fft(cells: Any, behaviour: Any) -> Any:
     return (mi >= mi[..., :1]).mean(axis=-1).tolist()
 
 
+@apart("driada", python="3.13")
+def driada_scan(cells: Any, behaviour: Any) -> Any:
+    """The same through the call that its pipeline makes, with the series' objects built first."""
+    import numpy as np
+    from driada.information.info_base import TimeSeries
+    from driada.intense.intense_base import scan_pairs
+
+    xs, ys = ([TimeSeries(column, discrete=False) for column in t.T] for t in (cells, behaviour))
+    for number, series in enumerate([*xs, *ys]):
+        series.name = str(number)
+    delays = np.zeros((len(xs), len(ys)), int)
+    _, mi = scan_pairs(xs, ys, "mi", 1000, delays, seed=0, enable_progressbar=False, engine="fft")
+    return (mi >= mi[..., :1]).mean(axis=-1).tolist()
+
+
 def races(run: Run) -> Iterator[Race]:
     copula = partial(om.network, method="copula")
     job = "copula `network`, 100 × 5 series of 20,000, with p-values"
-    yield Race(job, recording, copula, "DRIADA", driada_fft, 5)
-    yield Race(
-        f"{job}, 201 lags", recording, partial(copula, lags=range(-100, 101)), "DRIADA", driada_fft
-    )
+    yield Race(job, recording, copula, "DRIADA's `scan_pairs`", driada_scan, 5)
+    lagged = partial(copula, lags=range(-100, 101))
+    for name, call in (("the same", copula), ("the same, 201 lags", lagged)):
+        yield Race(f"copula `network`, {name}", recording, call, "its bare FFT routine", driada_fft)
     table = partial(genes, columns=2000)
     for name, call in (("mutual_info_matrix", om.mutual_info_matrix), ("network", om.network)):
         job = f"all pairs, `{name}`, 500 × 2,000"

@@ -1,4 +1,4 @@
-// Pencils, lines and cells against the tree, which tree_test.cpp holds to brute force.
+// The other indexes against the tree, which tree_test.cpp holds to brute force.
 #include <algorithm>
 
 #include "check.hpp"
@@ -7,6 +7,7 @@
 #include "search/cells.hpp"
 #include "search/line.hpp"
 #include "search/pencils.hpp"
+#include "search/wide.hpp"
 
 namespace orbitmi::test {
 namespace {
@@ -62,6 +63,24 @@ TEST(pencils) {
           });
         }
       }
+    }
+  }
+}
+
+TEST(wide) {
+  for (const Row rows : {20, 301}) {
+    const Scores scores(rows, 3, 0.5);
+    const IntAxes axes = scores.axes({0, 1, 2});
+    const Partition strata = strata_of(rows, 3);
+    Buffer<std::uint8_t> wanted(rows, 1);
+    wanted[3] = 0;
+    for (const int k : {21, 100}) {
+      const Buffer<std::int32_t> expected =
+          Tree<std::int32_t>(axes, strata, Context()).kth_distance(k, wanted.data(), Context());
+      at_every_level([&] {
+        CHECK(std::ranges::equal(wide_kth_distance(axes, strata, k, wanted.data(), Context(2)),
+                                 expected));
+      });
     }
   }
 }

@@ -61,6 +61,23 @@ py::array_t<Row> level_codes(const Column& column) {
 }  // namespace
 
 void bind_columns(py::module_& m) {
+  m.def("transposed", [](const py::array_t<double, 0>& table, int threads) {
+    const auto from = table.unchecked<2>();
+    py::array_t<double> columns({from.shape(1), from.shape(0)});
+    auto to = columns.mutable_unchecked<2>();
+    run(threads, [&](const Context& context) {
+      constexpr py::ssize_t kRows = 512;
+      context.sized_for(from.size() / 16)
+          .parallel_for((from.shape(0) + kRows - 1) / kRows, [&](std::size_t part) {
+            const auto first = static_cast<py::ssize_t>(part) * kRows;
+            const py::ssize_t last = std::min(first + kRows, from.shape(0));
+            for (py::ssize_t column = 0; column < from.shape(1); ++column) {
+              for (py::ssize_t row = first; row < last; ++row) to(column, row) = from(row, column);
+            }
+          });
+    });
+    return columns;
+  });
   m.attr("MAX_ROWS") = kMaxRows;
   py::enum_<Kind>(m, "Kind")
       .value("automatic", Kind::automatic)

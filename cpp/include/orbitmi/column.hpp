@@ -75,6 +75,7 @@ class Column {
   // What estimates work out from the column alone, and keep for the next.
   struct Memos {
     Memo<bool> follows_order;
+    Memo<bool> looks_sorted;
     Memo<std::uint64_t> fingerprint;
     Memo<Buffer<std::int32_t>> normal_scores;
   };

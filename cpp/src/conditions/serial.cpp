@@ -129,9 +129,16 @@ class Look {
     if (x_sorted && y_sorted) return false;  // one is a function of the other
     if (!follows_beyond(x, bins_of(y, y_sorted)) || !follows_beyond(y, bins_of(x, x_sorted)))
       return false;
-    return !groups_.bin.empty() ||
-           !(x_sorted || has_sorted_pattern(x, y_sorted ? &y : nullptr, context_)) ||
-           !(y_sorted || has_sorted_pattern(y, x_sorted ? &x : nullptr, context_));
+    if (!groups_.bin.empty()) return true;
+    if (x_sorted || y_sorted)
+      return !(x_sorted ? has_sorted_pattern(y, &x, context_)
+                        : has_sorted_pattern(x, &y, context_));
+    // y goes first, since many columns meet one target.
+    const auto looks_sorted = [&](const Column& column) {
+      return column.memos().looks_sorted.get(
+          [&] { return has_sorted_pattern(column, nullptr, context_); });
+    };
+    return !looks_sorted(y) || !looks_sorted(x);
   }
 
  private:

@@ -10,6 +10,7 @@
 
 #include "estimators/terms.hpp"
 #include "runtime/immortal.hpp"
+#include "runtime/mix.hpp"
 
 namespace orbitmi {
 namespace {
@@ -125,8 +126,28 @@ struct Cumulants {
 // A cell's count is hypergeometric, and it adds c log(c / e) - (c - e) to the sum.
 class CellMoments {  // NOLINT(*-member-init): each cell fills the outcomes that it reads
  public:
-  // Returns the slope of that term on c, if `higher` moments are wanted.
-  double add(double n, double a, double b, double repeats, bool higher, Cumulants& sums) {
+  struct Found {
+    double mean = 0;
+    double slope = 0;  // of the term on c
+    double variance = 0;
+    double third = 0;
+  };
+
+  // Many columns against one target, or shuffles of one pair, meet the same totals again and again.
+  Found operator()(Row n, Row a, Row b) {
+    struct Entry {
+      std::array<Row, 3> totals{};
+      Found found;
+    };
+    constexpr std::size_t kEntries = 1 << 13;
+    thread_local std::vector<Entry> known(kEntries);
+    Entry& entry = known[(a + mix(n, b)) % kEntries];
+    if (const std::array totals{n, a, b}; entry.totals != totals) entry = {totals, find(n, a, b)};
+    return entry.found;
+  }
+
+ private:
+  Found find(double n, double a, double b) {
     enumerate(n, a, b);
     const NLogN n_log_n;
     const double expected = a * b / n;
@@ -139,24 +160,22 @@ class CellMoments {  // NOLINT(*-member-init): each cell fills the outcomes that
       mean += outcome.probability * outcome.term;
       covariance += outcome.probability * outcome.term * (c - expected);
     }
-    sums.mean += repeats * mean;
-    if (!higher) return 0;
 
     // Apart from its linear part, the term behaves as `freedom` of a chi-squared degree of
     // freedom, which is exact for large counts.
     const double freedom = (1 - a / n) * (1 - b / n);
     const double slope = covariance / (expected * freedom * n / (n - 1));
     const double inverse = 1 / freedom;
+    Found found{mean, slope};
     for (const Outcome& outcome : outcomes()) {
       const double residual = (outcome.term - mean - slope * (outcome.count - expected)) * inverse;
-      const double weight = repeats * outcome.probability * freedom;
-      sums.variance += weight * residual * residual;
-      sums.third += weight * residual * residual * residual;
+      const double weight = outcome.probability * freedom;
+      found.variance += weight * residual * residual;
+      found.third += weight * residual * residual * residual;
     }
-    return slope;
+    return found;
   }
 
- private:
   struct Outcome {
     Row count;
     double probability;
@@ -220,8 +239,8 @@ class CellMoments {  // NOLINT(*-member-init): each cell fills the outcomes that
   std::size_t count_ = 0;
 };
 
-void add_stratum(double n, const Margins& rows, const Margins& columns, bool higher,
-                 Cumulants& sums, const Context& context) {
+void add_stratum(double n, const Margins& rows, const Margins& columns, Cumulants& sums,
+                 const Context& context) {
   // The margins fix whatever part of the slopes is a row effect plus a column effect. The rest
   // varies as in a two-way analysis of variance.
   CellMoments cell;  // NOLINT(*-member-init)
@@ -233,7 +252,11 @@ void add_stratum(double n, const Margins& rows, const Margins& columns, bool hig
     const double row_share = a.repeats * a.total / n;
     double row_effect = 0;
     for (const Margin& b : columns) {
-      const double slope = cell.add(n, a.total, b.total, a.repeats * b.repeats, higher, sums);
+      const auto [mean, slope, variance, third] = cell(static_cast<Row>(n), a.total, b.total);
+      const double repeats = a.repeats * b.repeats;
+      sums.mean += repeats * mean;
+      sums.variance += repeats * variance;
+      sums.third += repeats * third;
       const double column_share = b.repeats * b.total / n;
       linear += row_share * column_share * slope * slope;
       row_effect += column_share * slope;
@@ -317,7 +340,7 @@ void Contingency::for_each_stratum(const Body& body) const {
 Estimate Contingency::adjusted_information(bool describe_null) const {
   Cumulants chance;
   for_each_stratum([&](double n, const Margins& rows, const Margins& columns) {
-    add_stratum(n, rows, columns, describe_null, chance, context_);
+    add_stratum(n, rows, columns, chance, context_);
   });
 
   const double n = rows_;
@@ -329,7 +352,7 @@ Estimate Contingency::adjusted_information(bool describe_null) const {
   if (least - chance.mean <= 1e-9 * most) return estimate;  // the margins allow no other value
   const double scale = most / (most - chance.mean);
   estimate.value = (information() - chance.mean / n) * scale;
-  if (chance.variance > 0) {
+  if (describe_null && chance.variance > 0) {
     estimate.null_sd = std::sqrt(chance.variance + chance.linear_variance) / n * scale;
     estimate.null_is_rough = chance.thin;
     estimate.null_skew = chance.third / std::pow(chance.variance, 1.5);
@@ -365,7 +388,7 @@ TableTest Contingency::test() const {
     const double df = (rows.count() - 1) * (columns.count() - 1);
     test.df += df;
     test.chi2_mean += df * n / (n - 1);
-    add_stratum(n, rows, columns, false, chance, context_);
+    add_stratum(n, rows, columns, chance, context_);
     test.unbiased_variance += chi2_variance(n, rows, columns) * (1 - 1 / n) * (1 - 1 / n);
     cells += rows.count() * columns.count();
     for (const Margin& a : rows) {

@@ -74,6 +74,11 @@ class ClassTerms {
       }
       for (Row i = begin; i < end; ++i) {
         if (i % Context::kBlock == Context::kBlock - 1) context.check();
+        if (const auto near = reaching_alone(listed, i)) {
+          add(own + psi_(k_) - psi_(k_ + 1), *near, false);
+          plain -= *near;
+          continue;
+        }
         // A row with k others of its class between it and any listed row cannot reach one.
         const Row last = std::min(listed[i] + k_ + 1, y_.rows());
         for (Row at = std::max(searched, listed[i] - std::min(listed[i], k_)); at < last; ++at) {
@@ -114,6 +119,22 @@ class ClassTerms {
       while (end < positions.size() && positions[end] < stop) ++end;
       body(begin, end, stop - y_.level_start(level));
     }
+  }
+
+  // How many rows reach the i-th listed one, if y has no ties and no other is near. A row j places
+  // away has 2j - 2 others nearer than it, and perhaps the one that is j places the other way.
+  std::optional<Row> reaching_alone(std::span<const Row> listed, Row i) const {
+    const Row at = listed[i];
+    const Row room = 2 * k_ + 2;
+    const Row before = i > 0 ? listed[i - 1] : 0;
+    const Row after = i + 1 < listed.size() ? listed[i + 1] : y_.rows();
+    if (y_.tied() || at - before < room || after - at < room) return std::nullopt;
+    if (k_ % 2 == 0) return k_;
+    const auto is_nearer = [&](Row row, Row beyond) {
+      return std::abs(score(at) - score(row)) < std::abs(score(beyond) - score(row)) ? 1U : 0U;
+    };
+    const Row j = (k_ + 1) / 2;
+    return k_ - 1 + is_nearer(at + j, at + 2 * j) + is_nearer(at - j, at - 2 * j);
   }
 
   // Whether more than k unlisted rows share the value at this position.

@@ -13,6 +13,7 @@
 #include "kernels/strip_search.hpp"
 #include "kernels/sweep.hpp"
 #include "kernels/tree_search.hpp"
+#include "kernels/wide_search.hpp"
 
 namespace orbitmi::kernels::ORBITMI_LEVEL {
 
@@ -28,6 +29,7 @@ const Kernels kTable = {
     {kth_distance<double>, count_within<double>, neighbours<double>, count_in_ranges<double>},
     strip_kth_distance,
     pencil_kth_distance,
+    wide_kth_distance,
     find_windows,
     advance_sweep,
     fill_cell_axis,

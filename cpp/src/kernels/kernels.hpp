@@ -136,6 +136,14 @@ struct PencilView {
   const std::int32_t* floor;  // 0, or INT32_MAX in padding
 };
 
+// The points of one stratum.
+struct WideView {
+  const std::int32_t* values;  // [axis * stride + point]
+  std::size_t stride;
+  int dims;
+  Row size;
+};
+
 // How far a search may read past the place where it begins.
 inline constexpr int kSeekAhead = 16;
 
@@ -313,6 +321,10 @@ struct Kernels {
 
   // For one pencil's points. `distance` is laid out as they are, and padding is overwritten.
   void (*pencil_kth_distance)(const PencilView& view, Row pencil, int k, std::int32_t* distance);
+
+  // There are more than k points, and `distances` has room for all.
+  std::int32_t (*wide_kth_distance)(const WideView& view, Row point, Row k,
+                                    std::int32_t* distances);
 
   // Writes the positions [edges[2i], edges[2i + 1]) of the values strictly within radii[i] of
   // centres[i], which is one of them. Reads whole vectors of both.

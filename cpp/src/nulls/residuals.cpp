@@ -69,7 +69,7 @@ ResidualScore score_of(const Variables& variables, bool series, FitCache& cache,
   ResidualScore score = of_news;
   score.pvalue = std::min(of_news.pvalue / kNewsShare, 1.0);
   score.linear_pvalue = std::min(of_news.linear_pvalue / kNewsShare, 1.0);
-  if (!sample.given.empty() && score.linear_pvalue < 1e-10) return score;
+  if (score.linear_pvalue < 1e-10) return score;
   const Fitted fitted = fitted_with({});
   const std::optional<Units> units = grouped ? Units{runs} : plain_units(fitted, context);
   if (!units) return score;

@@ -19,7 +19,7 @@ using kernels::kScoreLimit;
 // With this many bins on each axis but the last, a vector's queries fill about a square or a cube
 // for independent columns.
 Row bins_for(std::size_t dims, Row rows, int k) {
-  const double vectors = rows / std::max(12.0, 2.0 * k);
+  const double vectors = rows / std::max(16.0, 2.0 * k);
   return static_cast<Row>(dims == 2 ? std::sqrt(vectors) : std::cbrt(vectors)) + 1;
 }
 

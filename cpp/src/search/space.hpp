@@ -12,6 +12,7 @@
 #include "search/line.hpp"
 #include "search/pencils.hpp"
 #include "search/plane.hpp"
+#include "search/wide.hpp"
 
 namespace orbitmi {
 
@@ -70,6 +71,8 @@ class Space {
     if (excluded.place == nullptr) {
       if (dims() == 1) return line(0).kth_distance(k, wanted, context_);
       if constexpr (std::is_integral_v<T>) {
+        if (suits_wide_search(strata_, k))
+          return wide_kth_distance(axes_, strata_, k, wanted, context_);
         if (wanted == nullptr && suits_pencils(dims(), strata_, largest_level_, k))
           return kth_distance_by_pencils(axes_, strata_, k, context_);
       }

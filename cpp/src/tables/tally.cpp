@@ -186,6 +186,10 @@ class DenseTally {
         if (first % (16 * RowCounter::kRows) == 0) context.check();
         const std::size_t count = std::min(RowCounter::kRows, rows.size() - first);
         for (std::size_t i = 0; i < count; ++i) {
+          // The pieces of rows lie too far apart for the CPU to foresee.
+          const Row later = rows[std::min(first + i + 4, rows.size() - 1)];
+          for (std::size_t column = begin; column < end; column += 64 / sizeof(T))
+            __builtin_prefetch(at(later, column));
           write_codes(at(rows[first + i], begin), matrix_.column_stride, end - begin,
                       counter.row(i));
         }

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 lazy import pyarrow as pa
 
+from orbitmi import _core
 from orbitmi._columns.libraries import check_rows, in_memory, library_of, to_array
 from orbitmi._columns.values import Declared, Values, type_column
 from orbitmi._messages import warn
@@ -27,6 +28,7 @@ class Table:
 
     # Whether a pickled copy reads its columns from a file instead of carrying them.
     travels_light = False
+    threads = 1  # for copying columns
 
     def __init__(self, names: Sequence[Hashable], n_rows: int) -> None:
         self.names = list(names)
@@ -90,7 +92,7 @@ class Table:
     def batches(self, positions: Sequence[int], threads: int = 1) -> Iterator[Sequence[int]]:
         # Threads wait for each other after each batch, so theirs are larger. But they share the
         # rows of long columns, so that memory does not grow with their number.
-        size = _BATCH_VALUES * (4 if threads > 1 else 1) // max(self.n_rows, 1)
+        size = _BATCH_VALUES * min(threads, 4) // max(self.n_rows, 1)
         size = min(max(size // threads * threads or size, 2), 1024)
         for start in range(0, len(positions), size):
             yield positions[start : start + size]
@@ -155,9 +157,13 @@ class _ArrayTable(Table):
             return [array[:, position] for position in positions]
         # Neighbouring columns share their cache lines, so copy them together, some rows at a time.
         first, last = min(positions), max(positions)
-        columns = np.empty((last + 1 - first, self.n_rows), array.dtype)
-        for start in range(0, self.n_rows, 2048):
-            columns[:, start : start + 2048] = array[start : start + 2048, first : last + 1].T
+        part = array[:, first : last + 1]
+        if array.dtype == np.float64 and array.flags.aligned:
+            columns = _core.transposed(part, self.threads)
+        else:
+            columns = np.empty(part.shape[::-1], array.dtype)
+            for start in range(0, self.n_rows, 2048):
+                columns[:, start : start + 2048] = part[start : start + 2048].T
         return [columns[position - first] for position in positions]
 
 

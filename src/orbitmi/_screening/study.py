@@ -72,6 +72,7 @@ class Study:
         choice("duplicates", duplicates, Duplicates)
         check_aligned({"data": data, "target": target, "given": given, "groups": groups})
         table = open_table(data, categorical)
+        table.threads = settings.threads
         declared = declared_kinds(table, categorical, continuous)
         study = cls(
             table,

@@ -139,12 +139,7 @@ class Scores:
     @cached_property
     def sort_keys(self) -> list[bool]:
         """Whether each column only rises, only falls, or has each of its labels in one run."""
-        found = []
-        for column in self.columns:
-            steps = np.diff(column.values[~np.isnan(column.values)])
-            in_runs = column.is_label and np.count_nonzero(steps) < column.levels
-            found.append(bool(in_runs or (steps >= 0).all() or (steps <= 0).all()))
-        return found
+        return list(map(_is_sort_key, self.columns))
 
     @cached_property
     def forgetful(self) -> Flags:
@@ -224,6 +219,15 @@ def _codes(columns: Sequence[_core.Column]) -> Indices:
     for row in (2 * ranks).astype(np.intp):
         codes = np.unique_inverse(codes * (2 * row.size + 1) + row)[1]
     return codes
+
+
+def _is_sort_key(column: _core.Column) -> bool:
+    for values in (column.values[:256], column.values):  # the first rows usually settle it
+        steps = np.diff(values[~np.isnan(values)])
+        in_runs = column.is_label and np.count_nonzero(steps) < column.levels
+        if not (in_runs or (steps >= 0).all() or (steps <= 0).all()):
+            return False
+    return True
 
 
 def _is_unordered(column: _core.Column) -> bool:

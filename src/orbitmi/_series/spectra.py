@@ -44,7 +44,7 @@ def flattened(values: Floats, present: NDArray[np.bool_] | None) -> list[Filtere
     ramp: Floats = np.minimum(times, size - times) / (_TAPER * size)
     taper: Singles = np.sin(np.pi / 2 * ramp.clip(max=1), dtype=np.float32) ** 2
     angles: Floats = np.outer(np.arange(min(_TREND_TERMS, 1 + size // 16)), np.pi / size * times)
-    waves: Singles = of_unit_length(np.cos(angles)).astype(np.float32)
+    waves: Singles = of_unit_length(np.cos(angles, dtype=np.float32))
 
     found = [
         Filtered(np.empty((count, size), np.float32), np.empty((count, length), np.float32))
