@@ -24,6 +24,31 @@ const kernels::ScoreKernels& score_kernels(const Column& column) {
   return column.tied() ? kernels::active().tied : kernels::active().untied;
 }
 
+// The order of some ascending `rows` of a column without ties: its own, with the gaps closed.
+Buffer<Row> order_of_part(const Column& column, const Buffer<Row>& rows, const Context& context) {
+  const auto size = static_cast<Row>(rows.size());
+  Buffer<Row> order(size);
+  const auto close_gaps = [&, whole = column.order(), out = order.data()](const auto& place_of) {
+    Row next = 0;
+    context.serial_blocks(column.rows(), [&](std::size_t begin, std::size_t end) {
+      Row at = next;
+      for (std::size_t i = begin; i < end && at < size; ++i) {
+        const Row place = out[at] = place_of(whole[i]);
+        at += place < size ? 1 : 0;
+      }
+      next = at;
+    });
+  };
+  if (size == 0 || rows[size - 1] - rows[0] == size - 1) {
+    close_gaps([first = size == 0 ? 0 : rows[0]](Row row) { return row - first; });
+  } else {
+    Buffer<Row> places(column.rows(), kNoRow);
+    for (Row i = 0; i < size; ++i) places[rows[i]] = i;
+    close_gaps([&](Row row) { return places[row]; });
+  }
+  return order;
+}
+
 }  // namespace
 
 Column::Column(const double* values, std::size_t rows, std::ptrdiff_t stride, Kind kind,
@@ -62,23 +87,26 @@ Column Column::take(const Buffer<Row>& rows, Kind kind, const Context& context,
   taken.requested_ = kind;
   taken.values_ = Buffer<double>(size);
 
-  // A counting sort by our levels. Without ties, a row's level is the whole part of its score.
-  const bool by_score = !tied() && !scores_.empty();
-  const Partition level_of = by_score ? Partition() : levels(context);
-  Buffer<Row> level(size);
   context.serial_blocks(size, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) {
-      taken.values_[i] = values_[rows[i]];
-      level[i] = by_score ? scores_[rows[i]] >> shift_ : level_of.group_of(rows[i]);
-    }
+    for (std::size_t i = begin; i < end; ++i) taken.values_[i] = values_[rows[i]];
   });
-  if (missing_ > 0) {
-    taken.missing_ = static_cast<Row>(std::count(level.begin(), level.end(), level_count()));
+
+  if (!tied() && std::ranges::adjacent_find(rows, std::greater_equal()) == rows.end()) {
+    taken.order_ = order_of_part(*this, rows, context);
+  } else {
+    // A counting sort by our levels. Without ties, a row's level is the whole part of its score.
+    const bool by_score = !tied() && !scores_.empty();
+    const Partition level_of = by_score ? Partition() : levels(context);
+    Buffer<Row> level(size);
+    context.serial_blocks(size, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i)
+        level[i] = by_score ? scores_[rows[i]] >> shift_ : level_of.group_of(rows[i]);
+    });
+    if (missing_ > 0) {
+      taken.missing_ = static_cast<Row>(std::count(level.begin(), level.end(), level_count()));
+    }
+    taken.order_ = sort_codes(level, std::size_t{level_count()} + 1, context);
   }
-  const bool distinct =
-      !tied() && std::ranges::adjacent_find(rows, std::greater_equal()) == rows.end();
-  taken.order_ = distinct ? sort_distinct(level, level_count(), context)
-                          : sort_codes(level, std::size_t{level_count()} + 1, context);
   taken.finish(salt, context);
   return taken;
 }

@@ -344,20 +344,6 @@ Buffer<Row> sort_codes(const Buffer<Row>& codes, std::size_t count, const Contex
   return order;
 }
 
-Buffer<Row> sort_distinct(const Buffer<Row>& codes, std::size_t count, const Context& context) {
-  Buffer<Row> row_of = scatter_target<Row>(count, context);
-  std::ranges::fill(row_of, kNoRow);
-  context.serial_blocks(codes.size(), [&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) row_of[codes[row]] = static_cast<Row>(row);
-  });
-  Buffer<Row> order(codes.size());
-  for (std::size_t code = 0, next = 0; next < order.size(); ++code) {
-    order[next] = row_of[code];
-    next += row_of[code] != kNoRow ? 1 : 0;
-  }
-  return order;
-}
-
 Buffer<Row> sort_rows(const Buffer<double>& values, bool complete, const Context& context) {
   const std::size_t size = values.size();
   const auto limit = static_cast<Row>(std::min<std::size_t>(size / 4, kMostCodes));

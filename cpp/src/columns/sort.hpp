@@ -17,7 +17,4 @@ Buffer<Row> sort_rows(const Buffer<double>& values, bool complete, const Context
 // The same for codes below `count`, by counting.
 Buffer<Row> sort_codes(const Buffer<Row>& codes, std::size_t count, const Context& context);
 
-// And for codes that all differ.
-Buffer<Row> sort_distinct(const Buffer<Row>& codes, std::size_t count, const Context& context);
-
 }  // namespace orbitmi

@@ -1,6 +1,7 @@
 #include "conditions/window.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <vector>
 
@@ -55,11 +56,13 @@ class Closeness {
  private:
   template <class Pair>
   double share(Row pairs, const Pair& pair) const {
+    std::array<std::pair<Row, Row>, kPairs> chosen;
+    for (Row i = 0; i < pairs; ++i) chosen[i] = pair(i);
     double product = 1;
     const auto include = [&](const auto& close) {
       Row count = 1;
       for (Row i = 0; i < pairs; ++i) {
-        const auto [a, b] = pair(i);
+        const auto [a, b] = chosen[i];
         count += close(a, b) ? 1 : 0;
       }
       product *= static_cast<double>(count) / pairs;
