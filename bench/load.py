@@ -18,7 +18,7 @@ import orbitmi as om
 from bench import data, memory
 from bench.report import Run, duration, heading, row, scratch
 from bench.series import coupled
-from bench.timing import Draw, seconds
+from bench.timing import Draw, seconds, verdict
 
 _copula_network = partial(om.network, method="copula", lags=3)
 
@@ -162,12 +162,15 @@ def interruption() -> None:
         row(name, *map(duration, delays))
 
 
-def _screen_file(path: Path, threads: int) -> None:
-    om.screen(path, "y", n_jobs=threads)
+def _screen_file(table: Any, threads: int) -> None:
+    om.screen(table, "y", n_jobs=threads)
 
 
-def _given(_: Generator, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-    return arguments
+def _source(_: Generator, path: Path, threads: int, loaded: bool) -> tuple[Any, int]:
+    if not loaded:
+        return path, threads
+    file = pq.ParquetFile(path)
+    return {name: file.read([name])[name].to_numpy() for name in file.schema.names}, threads
 
 
 def large_file() -> None:
@@ -176,7 +179,7 @@ def large_file() -> None:
     schema = pa.schema([(name, pa.float64()) for name in [*map("x{}".format, range(249)), "y"]])
     with pq.ParquetWriter(path, schema, use_dictionary=False) as writer:
         for _ in range(10):
-            table, target = data.table(rng, 200_000, 249)
+            table, target = data.curved_table(rng, 200_000, 249)
             writer.write_table(pa.table([*table.T, target], schema=schema))
     size = path.stat().st_size / 1e9
     heading(
@@ -184,10 +187,17 @@ def large_file() -> None:
         "threads",
         "time",
         "peak memory of the process",
+        "the same values in memory",
+        "target",
     )
     for threads in (1, 2):
-        usage = memory.peak(_screen_file, partial(_given, arguments=(path, threads)))
-        row(threads, duration(usage.seconds), f"{usage.whole_process / 1e6:.0f} MB")
+        file, held = (
+            memory.peak(_screen_file, partial(_source, path=path, threads=threads, loaded=loaded))
+            for loaded in (False, True)
+        )
+        peak = f"{file.whole_process / 1e6:.0f} MB"
+        goal = verdict(held.seconds / file.seconds, 1 / 1.2 if threads == 1 else None)
+        row(threads, duration(file.seconds), peak, duration(held.seconds), goal)
     path.unlink()
 
 
