@@ -41,6 +41,16 @@ std::uint8_t code_of(T value) {
 template <class T>
 void write_codes(const T* values, std::ptrdiff_t stride, std::size_t size,
                  std::uint8_t* __restrict codes) {
+  if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
+    // Baseline vectors have no minimum of such wide numbers, so first hope that none needs it.
+    std::uint64_t bits = 0;
+    for (std::size_t i = 0; stride == 1 && i < size; ++i) {
+      const auto code = static_cast<std::uint64_t>(values[i]) + 128;
+      bits |= code | (code + (kCodes - kOtherCode));
+      codes[i] = static_cast<std::uint8_t>(code);
+    }
+    if (stride == 1 && bits < kCodes) return;
+  }
   if (stride == 1) {
     for (std::size_t i = 0; i < size; ++i) codes[i] = code_of(values[i]);
   } else {
