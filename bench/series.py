@@ -121,7 +121,7 @@ def _screen(x: Array, y: Array, given: Array | None, **options: Any) -> float:
 
 TESTS: dict[str, Callable[..., float]] = {
     "screen": _screen,
-    "screen, lags 0 to 5": partial(_screen, lags=5),
+    "screen, lags 0 to 3": partial(_screen, lags=3),
     "independence_test": lambda *case, **options: om.independence_test(*case, **options).pvalue,
     "transfer_entropy_test": lambda *case, **options: (
         om.transfer_entropy_test(*case, **options).pvalue

@@ -112,3 +112,15 @@ def test_a_table_sorted_by_class_and_then_by_a_related_column(rng):
         order = np.lexsort((key, label))
         found.append(is_series((key + error + label / 2)[order], label[order]))
     assert sum(found) <= 2
+
+
+@pytest.mark.parametrize("season", [0, 2])
+def test_wandering_series_that_share_a_quick_driver(rng, season):
+    pvalues = []
+    for _ in range(20):
+        driver = lfilter([1], [1, -0.9], rng.normal(size=2000))
+        driver += season * np.sin(np.arange(2000) * np.pi / 6)
+        walks = rng.normal(size=(2, 2000)).cumsum(axis=1)
+        x, y = walks / walks.std(axis=1, keepdims=True) + 0.4 * driver
+        pvalues.append(om.independence_test(x, y, driver).pvalue)
+    assert min(pvalues) > 1e-4

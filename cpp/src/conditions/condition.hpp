@@ -17,6 +17,8 @@ struct Condition {
   bool is_exact() const { return coordinates.empty() && all_crossed; }
   // Whether they differ in the first coordinate alone.
   bool is_line() const { return moving == 1 && all_crossed; }
+  // Whether a series has any coordinate besides its position.
+  bool has_more_than_clock() const { return !timeline.empty() && coordinates.size() > 1; }
 
   std::size_t bytes() const { return (coordinates.size() + 3) * rows * sizeof(float); }
 

@@ -90,8 +90,16 @@ std::vector<Dense> bounded_powers(const Dense& column, Row count) {
 Explained::Explained(Dense response, const Condition& condition, const Context& context)
     : trend(response.copy()), residual(std::move(response)) {
   const Row rows = condition.rows;
-  spent = 1 + condition.timeline.remove_season(residual);
-  const std::vector<Dense> past = condition.timeline.past(residual, context);
+  const Row period = condition.timeline.remove_season(residual);
+  spent = 1 + period;
+  std::vector<Dense> past = condition.timeline.past(residual, context);
+  // The season may be that of a condition, which still has it. So the model may put it back.
+  if (period > 0 && condition.has_more_than_clock()) {
+    Dense season = trend.copy();
+    season.add(residual.data(), -1);
+    for (const Row steps : {1, 2}) past.push_back(condition.timeline.lag(season, steps));
+    past.push_back(std::move(season));
+  }
   spent += condition.absorb(residual);
   const Model model = learn(condition, residual, past, context);
   DenseView inputs = view_of(condition.coordinates);

@@ -1,6 +1,7 @@
 #include "nulls/score.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <list>
 #include <numbers>
@@ -216,8 +217,21 @@ class Score {
     return dot(a.centred.spread.data(), b.centred.spread.data(), a.centred.spread.rows());
   }
 
+  // A curve of a series takes in a condition's changes at a rate that follows the series' level,
+  // which its model misses. Products of two such errors drift as slowly as the levels do.
+  double variance_by_drift(const Dense& sums) const {
+    constexpr Row kStretches = 8;
+    if (!fitted_.condition->has_more_than_clock() || sums.rows() < 2 * kStretches) return 0;
+    std::array<double, kStretches> totals{};
+    const double mean = sums.mean();
+    for (std::size_t i = 0; i < sums.rows(); ++i)
+      totals[i * kStretches / sums.rows()] += sums[i] - mean;
+    return std::inner_product(totals.begin(), totals.end(), totals.begin(), 0.0) * kStretches /
+           (kStretches - 1);
+  }
+
   double square_of(const Dense& sums, double shuffled, Feature& a, Feature& b) const {
-    const double variance = variance_of(sums, shuffled);
+    const double variance = std::max(variance_of(sums, shuffled), variance_by_drift(sums));
     const double total = beyond_doubt(sums, variance, a, b);
     return variance > 0 ? total * total / variance : 0;
   }
