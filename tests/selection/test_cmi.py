@@ -197,3 +197,12 @@ def test_tiny_and_ragged_tables_are_ranked(rng, rows, order):
         picks = om.select_features(table, y, rows=order)
         assert sorted(picks.name) == [0, 1, 2, 3]
         assert np.isfinite(picks.gain).all()
+
+
+def test_a_noiseless_target_needs_no_copy_of_its_cause(rng):
+    for _ in range(4):
+        a, b, c, noise = rng.normal(size=(4, 2000))
+        table = {"a": a, "copy": a + 0.05 * noise, "b": b, "c": c}
+        picks = om.select_features(table, 2 * a + b + c**2)
+        assert picks.selected.sum() == 3
+        assert {"b", "c"} < set(picks.name[picks.selected])

@@ -19,6 +19,8 @@ _LEAST_SHARE = 0.0045
 # A model that leaves little is mostly left with its own error, some of which any new column removes
 # by luck. One that is not significant must add this times the square of what the picks tell.
 _LUCK = 0.04
+# Past this many nats, so must a near-copy of a pick, which only smooths that pick's bins.
+_NEARLY_EXACT = 2
 # The evidence that a pick needs if the screen found it significant, and the least if not.
 _LENIENT_BAR = 0.3
 _LEAST_BAR = 2.0
@@ -190,8 +192,10 @@ class Search:
 
     def _passes(self, trial: _Trial) -> bool:
         least = self._least_gain()
-        if not self._stop.significant[list(trial.lead.columns)].any():
-            least = max(least, _LUCK * self.fit.gain_on(self._start).nats ** 2)
+        told, columns = self.fit.gain_on(self._start).nats, np.array(trial.lead.columns, np.intp)
+        is_copy = told > _NEARLY_EXACT and not self._unlike(self.picks, columns).size
+        if is_copy or not self._stop.significant[columns].any():
+            least = max(least, _LUCK * told**2)
         return trial.gain.evidence > self._bar(trial.lead) and trial.gain.nats > least
 
     def _accept(self, trial: _Trial) -> None:
